@@ -1,0 +1,1 @@
+"""The objects of a replica calculation, and the rules that rewrite them."""

@@ -1,0 +1,127 @@
+"""Averages that stay folded: over Gaussians, weights and labels, one variable or a family at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from derivations.algebra.nodes import Binder
+from derivations.algebra.tails import density
+
+Range = tuple[sp.Symbol, int, sp.Expr]
+
+
+def label_of(variable: sp.Expr) -> sp.Symbol:
+    """The symbol that names a variable or its family."""
+    return variable.base.label if isinstance(variable, sp.Indexed) else variable
+
+
+class Average(Binder):
+    """Average(f, v) averages f over v; Average(f, v[a], [(a, 1, n)]) over n independent copies."""
+
+    normalised = True
+
+    def __new__(cls, integrand: sp.Expr, variable: sp.Expr, ranges: Sequence[Range] = (), *law: Any) -> Any:
+        integrand = sp.sympify(integrand, strict=True)
+        if not isinstance(variable, sp.Symbol | sp.Indexed):
+            raise TypeError(f"an average is over a symbol or an indexed family, not {variable!r}")
+        if integrand == 0 or (cls.normalised and label_of(variable) not in integrand.free_symbols):
+            return integrand
+        return super().__new__(cls, integrand, variable, sp.Tuple(*ranges), *law)
+
+    @property
+    def integrand(self) -> sp.Expr:
+        return self.args[0]
+
+    @property
+    def variable(self) -> sp.Expr:
+        return self.args[1]
+
+    @property
+    def ranges(self) -> sp.Tuple:
+        return self.args[2]
+
+    @property
+    def label(self) -> sp.Symbol:
+        return label_of(self.variable)
+
+    @property
+    def indices(self) -> tuple[sp.Symbol, ...]:
+        return tuple(index for index, _, _ in self.ranges)
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return (self.label, *self.indices)
+
+    def of(self, integrand: sp.Expr) -> sp.Expr:
+        """The same average of another integrand."""
+        return self.func(integrand, *self.args[1:])
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr | None:
+        if any(argument.has(symbol) for argument in self.args[2:]):
+            return None
+        return self.of(self.integrand.diff(symbol))
+
+    def _sympystr(self, printer: Any) -> str:
+        shown = self.args if self.ranges else self.args[:2]
+        return f"{type(self).__name__}({', '.join(map(printer._print, shown))})"
+
+
+class GaussianAverage(Average):
+    """The average over a unit Gaussian, ∫Dξ in the paper.
+
+    It differentiates under the integral sign. `rewrite(sympy.Integral)` unfolds it, and `evalf` integrates.
+
+    >>> xi, t = sp.symbols("xi t", real=True)
+    >>> GaussianAverage(sp.cos(t * xi), xi).diff(t)
+    GaussianAverage(-xi*sin(t*xi), xi)
+    """
+
+    def _eval_rewrite_as_Integral(self, integrand: sp.Expr, *_: Any, **__: Any) -> sp.Expr | None:
+        if self.ranges:
+            return None
+        return sp.Integral(density(self.variable) * integrand, (self.variable, -sp.oo, sp.oo))
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if self.free_symbols or self.ranges:
+            return None
+        return self.rewrite(sp.Integral)._eval_evalf(prec)
+
+
+class PriorAverage(Average):
+    """∫dP_w(w). Its mass need not be one: binary weights carry the counting measure."""
+
+    normalised = False
+
+
+class LabelAverage(Average):
+    """The average over the label y."""
+
+
+class CorrelatedAverage(Average):
+    """CorrelatedAverage(f, z[a], [(a, 1, r)], C) averages over a centred Gaussian vector of covariance C.
+
+    C is a replica matrix, a Parisi matrix, or a `Lambda` of two indices.
+    """
+
+    @property
+    def covariance(self) -> sp.Basic:
+        return self.args[3]
+
+
+def peel(expr: sp.Expr) -> tuple[list[Average], sp.Expr]:
+    """Directly nested averages, outermost first, and what they average."""
+    chain = []
+    while isinstance(expr, Average):
+        chain.append(expr)
+        expr = expr.integrand
+    return chain, expr
+
+
+def nest(chain: Sequence[Average], integrand: sp.Expr) -> sp.Expr:
+    """The inverse of `peel`."""
+    for average in reversed(chain):
+        integrand = average.of(integrand)
+    return integrand

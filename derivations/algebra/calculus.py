@@ -1,0 +1,110 @@
+"""Everyday rules: substitution, linearity, Stein's lemma, differentiation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from derivations.algebra.averages import Average, GaussianAverage, LabelAverage
+from derivations.algebra.nodes import Moreau, linear_terms, rewrite
+from derivations.checks import routes
+from derivations.errors import NotDerivable
+from derivations.step import Line, rule
+
+
+@rule("Substitute", routes.substitution, "definition")
+def substitute(expr: sp.Expr, definitions: Mapping[Any, Any]) -> sp.Expr:
+    """Give symbols a value, and generic functions a `sympy.Lambda`."""
+    for name, body in definitions.items():
+        expr = expr.replace(name, body) if isinstance(body, sp.Lambda) else expr.subs(name, body)
+    return expr
+
+
+@rule("Put the pieces together", routes.identity)
+def insert(expr: sp.Expr, *parts: Line) -> sp.Expr:
+    """Replace the start of each side calculation by its result."""
+    for part in parts:
+        if not expr.has(part.first.expr):
+            raise NotDerivable(f"the expression does not hold the start of {part.first.name}")
+    return sp.Add(*linear_terms(expr.xreplace({part.first.expr: part.expr for part in parts})))
+
+
+def _scaled(before: sp.Expr, after: sp.Expr, factor: sp.Expr) -> Any:
+    return routes.identity(factor * before, after)
+
+
+@rule("Multiply", _scaled, "definition")
+def multiply(expr: sp.Expr, factor: sp.Expr) -> sp.Expr:
+    """Multiply every term by `factor`."""
+    return sp.Add(*(factor * term for term in linear_terms(expr)))
+
+
+@rule("Use the linearity of the average", routes.identity)
+def linearity(expr: sp.Expr) -> sp.Expr:
+    """E[a f + b g] → a E[f] + b E[g], in every average."""
+
+    def spread(average: Average) -> sp.Expr:
+        parts = (term.as_independent(*average.bound, as_Add=False) for term in linear_terms(average.integrand))
+        return sp.Add(*(constant * average.of(rest) for constant, rest in parts))
+
+    return expr.replace(lambda node: isinstance(node, Average), spread)
+
+
+@rule("Integrate by parts (Stein's lemma)", routes.identity)
+def stein(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
+    """E[ξ f(ξ)] → E[f′(ξ)], for a smooth f."""
+
+    def by_parts(node: sp.Basic) -> sp.Expr | None:
+        if not (isinstance(node, GaussianAverage) and node.variable == gaussian):
+            return None
+        power = node.integrand.as_powers_dict()[gaussian]
+        if not (sp.S(power).is_Integer and power > 0):
+            return None
+        if node.has(sp.Piecewise):
+            raise NotDerivable("Stein's lemma would miss the jumps of a piecewise integrand")
+        return node.of((node.integrand / gaussian).diff(gaussian))
+
+    return rewrite(expr, by_parts, f"average of {gaussian} times a function")
+
+
+@rule("Absorb the label into the Gaussians", routes.identity)
+def absorb_label(expr: sp.Expr) -> sp.Expr:
+    """For y = ±1 and a cost of yz alone, z → yz and ξ → yξ remove y: each label gives the same average."""
+
+    def drop(node: sp.Basic) -> sp.Expr | None:
+        if not isinstance(node, LabelAverage):
+            return None
+        flips = {average.label: -average.label for average in node.atoms(GaussianAverage)}
+
+        def flipped(part: sp.Basic) -> sp.Basic:
+            if isinstance(part, GaussianAverage):
+                return part.of(flipped(part.integrand))
+            if isinstance(part, Moreau):
+                cost, variable, field, softness = part.args
+                return Moreau(cost.xreplace({variable: -variable}), variable, -flipped(field), softness)
+            return part.func(*map(flipped, part.args)) if part.args else flips.get(part, part)
+
+        plus, minus = (node.integrand.subs(node.variable, sign) for sign in (1, -1))
+        if flipped(minus) != plus:
+            raise NotDerivable("the two labels do not give the same average")
+        return plus
+
+    return rewrite(expr, drop, "average over the label")
+
+
+@rule("Differentiate", routes.derivative)
+def differentiate(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """The derivative, taken under the averages."""
+    return expr.diff(variable)
+
+
+@rule("Set to zero and solve", routes.root)
+def solve_linear(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """The value of `variable` at which an expression linear in it vanishes."""
+    constant, linear = sp.Add(*linear_terms(expr)).as_independent(variable, as_Add=True)
+    slope = sp.Add(*(term / variable for term in sp.Add.make_args(linear)))
+    if slope == 0 or slope.has(variable):
+        raise NotDerivable(f"the expression is not linear in {variable}")
+    return -constant / slope

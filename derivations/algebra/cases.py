@@ -1,0 +1,71 @@
+"""Cut the real line into the intervals on which a piecewise expression is one formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cmp_to_key
+from itertools import pairwise
+from typing import NamedTuple
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from derivations.errors import NotDerivable
+
+
+class Case(NamedTuple):
+    lower: sp.Expr
+    upper: sp.Expr
+    formula: sp.Expr
+
+
+def sign(expr: sp.Expr) -> int:
+    """The sign that the symbols' assumptions force. A root such as √(1 − q) is taken to be real."""
+    roots = {
+        power: sp.Dummy(positive=True) ** power.exp.p
+        for power in expr.atoms(sp.Pow)
+        if power.base.is_Add and power.exp.is_Rational and power.exp.q == 2
+    }
+    for form in (lambda value: value, sp.expand, sp.factor):
+        value = form(expr.xreplace(roots))
+        for answer, holds in ((0, value.is_zero), (1, value.is_extended_positive), (-1, value.is_extended_negative)):
+            if holds:
+                return answer
+    raise NotDerivable(f"the order of the cases depends on the sign of {expr}")
+
+
+def ascending(edges: Iterable[sp.Expr]) -> list[sp.Expr]:
+    """The distinct edges, in order."""
+    edges = sorted(dict.fromkeys(edges), key=cmp_to_key(lambda left, right: sign(left - right)))
+    return edges[:1] + [right for left, right in pairwise(edges) if sign(right - left)]
+
+
+def cases(expr: sp.Expr, variable: sp.Symbol) -> list[Case]:
+    """The cases of an expression whose conditions are inequalities linear in `variable`."""
+    if expr.has(sp.Max, sp.Min, sp.Abs, sp.Heaviside):
+        expr = expr.rewrite(sp.Piecewise)
+    roots, holds_above = {}, {}
+    for condition in sorted(expr.atoms(Relational), key=sp.default_sort_key):
+        if not condition.has(variable) or isinstance(condition, sp.Eq | sp.Ne):
+            continue
+        gap = condition.gts - condition.lts
+        slope = gap.diff(variable)
+        if slope.has(variable):
+            raise NotDerivable(f"the condition {condition} is not linear in {variable}")
+        direction = sign(slope)
+        roots[condition] = (-direction * gap.subs(variable, 0)) / (direction * slope)
+        holds_above[condition] = direction > 0
+    # A single point carries no weight.
+    points = {c: sp.S(isinstance(c, sp.Ne)) for c in expr.atoms(sp.Eq, sp.Ne) if c.has(variable)}
+    found = []
+    for lower, upper in pairwise([-sp.oo, *ascending(roots.values()), sp.oo]):
+        above = {c: lower != -sp.oo and sign(lower - root) >= 0 for c, root in roots.items()}
+        truths = {condition: sp.S(above[condition] == holds_above[condition]) for condition in roots}
+        found.append(Case(lower, upper, expr.xreplace(truths | points)))
+    return found
+
+
+def piecewise(found: list[Case], field: sp.Expr) -> sp.Expr:
+    """The inverse of `cases`, with the conditions on `field`."""
+    branches = [(case.formula, sp.Lt(field, case.upper, evaluate=False)) for case in found[:-1]]
+    return sp.Piecewise(*branches, (found[-1].formula, True))

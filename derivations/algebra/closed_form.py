@@ -1,0 +1,81 @@
+"""Gaussian averages of piecewise polynomial × exp(quadratic), in closed form."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derivations.algebra.averages import GaussianAverage
+from derivations.algebra.cases import Case, cases
+from derivations.algebra.nodes import linear_terms, rewrite
+from derivations.algebra.tails import GaussianMass, density
+from derivations.checks import routes
+from derivations.errors import NotDerivable
+from derivations.step import rule
+
+
+def _taylor(polynomial: sp.Expr, variable: sp.Symbol, at: sp.Expr) -> list[sp.Expr]:
+    """The coefficients around `at`, found without expanding brackets."""
+    if not polynomial.is_polynomial(variable):
+        raise NotDerivable(f"{polynomial} is not a polynomial in {variable}")
+    coefficients: list[sp.Expr] = []
+    while polynomial != 0:
+        coefficients.append(polynomial.subs(variable, at) / sp.factorial(len(coefficients)))
+        polynomial = polynomial.diff(variable)
+    return coefficients
+
+
+def _tidy(expr: sp.Expr) -> sp.Expr:
+    """Put over one denominator and factor, leaving sums of bare roots such as κ − √q ξ unexpanded."""
+    radicals = {power.base for power in expr.atoms(sp.Pow) if not power.exp.is_Integer}
+    whole = [term for term in expr.atoms(sp.Add) if term in radicals or not any(t.has(sp.Add) for t in term.args)]
+    names = {term: sp.Dummy() for term in whole}
+    return sp.factor(expr.xreplace(names)).xreplace({name: term for term, name in names.items()})
+
+
+def _truncated_moments(coefficients: list[sp.Expr], lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
+    """∫ Σ c_n t^n Dt. By parts, t^n leaves (n − 1) t^(n−2) and a boundary term."""
+    coefficients, boundary = [*coefficients], {lower: sp.S.Zero, upper: sp.S.Zero}
+    while (power := len(coefficients) - 1) > 0:
+        top = coefficients.pop()
+        if power > 1:
+            coefficients[power - 2] += (power - 1) * top
+        for end, side in ((lower, 1), (upper, -1)):
+            boundary[end] += 0 if end.is_infinite else side * top * end ** (power - 1)
+    edges = (sp.factor(weight) * density(end) for end, weight in boundary.items() if weight != 0)
+    return sp.Add(sp.factor(coefficients[0]) * GaussianMass(lower, upper), *edges)
+
+
+def _integral(term: sp.Expr, variable: sp.Symbol, case: Case) -> sp.Expr:
+    """Complete the square, which leaves a shifted and narrowed Gaussian."""
+    exponentials = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.exp)]
+    whole = sp.Add(*(factor.exp for factor in exponentials))
+    exponent = _taylor(whole, variable, 0)
+    if len(exponent) > 3:
+        raise NotDerivable(f"the exponent of {term} is not quadratic in {variable}")
+    constant, linear, square = (*exponent, 0, 0, 0)[:3]
+    stiffness = sp.S(1 - 2 * square)
+    if stiffness.is_nonpositive:
+        raise NotDerivable(f"the average of {term} over {variable} diverges")
+    centre, width = linear / stiffness, 1 / sp.sqrt(stiffness)
+    polynomial = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if factor not in exponentials))
+    coefficients = [c * width**power for power, c in enumerate(_taylor(polynomial, variable, centre))]
+    # (end − centre)/width, written through the exponent's slope at the end, which is often simple.
+    lower, upper = (
+        end if end.is_infinite else (end - sp.factor(whole.diff(variable).subs(variable, end))) * width
+        for end in case[:2]
+    )
+    height = sp.exp(_tidy(constant + linear * centre / 2))
+    return height * width * _truncated_moments(coefficients, lower, upper)
+
+
+@rule("Do the Gaussian integral, piece by piece", routes.identity)
+def integrate_gaussian(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
+    """Open the average over `gaussian`, whose integrand is piecewise polynomial × exp(quadratic)."""
+
+    def opened(node: sp.Basic) -> sp.Expr | None:
+        if not (isinstance(node, GaussianAverage) and node.variable == gaussian):
+            return None
+        pieces = [(term, case) for case in cases(node.integrand, gaussian) for term in linear_terms(case.formula)]
+        return sp.Add(*(_integral(term, gaussian, case) for term, case in pieces if term != 0))
+
+    return sp.Add(*linear_terms(rewrite(expr, opened, f"average over {gaussian}")))

@@ -1,0 +1,152 @@
+"""Expressions that stay folded until a rule opens them: traces, determinants, extrema and minima."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+
+from derivations.errors import NotDerivable
+
+
+class Folded(sp.Expr):
+    """A scalar that prints the same under `sympy.latex` as in the book."""
+
+    is_commutative = True
+
+    def __new__(cls, *args: Any) -> Any:
+        return super().__new__(cls, *(sp.sympify(argument, strict=True) for argument in args))
+
+    def _latex(self, printer: Any) -> str:
+        from derivations.printing.latex import latex
+
+        return latex(self)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({', '.join(map(printer._print, self.args))})"
+
+
+class Binder(Folded):
+    """A folded expression with bound variables, which `subs` and `free_symbols` leave alone."""
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        raise NotImplementedError
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        inside = set().union(*(argument.free_symbols for argument in self.args))
+        return {symbol for symbol in inside if not symbol.has(*self.bound)}
+
+    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr | None:
+        if old in self.bound:
+            return self
+        if old in self.free_symbols and new.free_symbols & set(self.bound):
+            raise NotDerivable(f"substituting {new} would capture a variable that is bound: rename it first")
+        return None
+
+
+class ReplicaMatrix(sp.Symbol):
+    """A symmetric r × r matrix with no ansatz yet. In a sum with it, a number means that multiple of I."""
+
+
+overlap_matrix = ReplicaMatrix("Qmatrix")
+conjugate_matrix = ReplicaMatrix("Qmatrix_hat")
+
+
+class Tr(Folded):
+    """The trace of the product of its arguments."""
+
+
+class Det(Folded):
+    """The determinant of its argument."""
+
+
+class QuadraticForm(Binder):
+    """QuadraticForm(M, w[a], (a, 1, r)) is Σ_ab w[a] M_ab w[b]."""
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return (self.args[2][0],)
+
+
+class Extremum(Binder):
+    """Extremum(f, *variables) is the value of f where it is stationary in the variables."""
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return self.args[1:]
+
+
+class OverlapIntegral(Binder):
+    """OverlapIntegral(f, Q, Q̂) is ∫dQ dQ̂ f, with Q̂ along the imaginary axis and δ normalised to one."""
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return self.args[1:]
+
+
+class Minimum(Binder):
+    """Minimum(f, z) is the least value of f over real z."""
+
+    is_real = True
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return self.args[1:]
+
+
+class Moreau(Binder):
+    """Moreau(V, z, h, χ) is the envelope min_z [V + (z − h)²/2χ]."""
+
+    is_real = True
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return (self.args[1],)
+
+    def unfold(self) -> Minimum:
+        cost, variable, field, softness = self.args
+        return Minimum(cost + (variable - field) ** 2 / (2 * softness), variable)
+
+
+def outermost(expr: sp.Basic, kind: type | tuple[type, ...]) -> list[Any]:
+    """The distinct subexpressions of this kind that lie inside no other one, in order."""
+    if isinstance(expr, kind):
+        return [expr]
+    return list(dict.fromkeys(found for argument in expr.args for found in outermost(argument, kind)))
+
+
+def the_only(expr: sp.Basic, kind: type) -> Any:
+    found = outermost(expr, kind)
+    if len(found) != 1:
+        raise NotDerivable(f"expected one {kind.__name__} in the expression, found {len(found)}")
+    return found[0]
+
+
+def rewrite(expr: sp.Expr, rule: Callable[[Any], sp.Expr | None], wanted: str) -> sp.Expr:
+    """Apply `rule` to the outermost subexpressions for which it returns something."""
+    changes = {}
+    traversal = sp.preorder_traversal(expr)
+    for node in traversal:
+        if (replacement := rule(node)) is not None:
+            changes[node] = replacement
+            traversal.skip()
+    if not changes:
+        raise NotDerivable(f"the expression holds no {wanted}")
+    return expr.xreplace(changes)
+
+
+def linear_terms(expr: sp.Expr) -> list[sp.Expr]:
+    """The terms of `expr` with outer brackets multiplied out. Algebraic factors like 1 − q stay whole."""
+    terms = []
+    for term in sp.Add.make_args(expr):
+        factors = sp.Mul.make_args(term)
+        brackets = [factor for factor in factors if factor.is_Add and factor.has(Folded, sp.Function)]
+        if not brackets:
+            terms.append(term)
+            continue
+        rest = [factor for factor in factors if factor is not brackets[0]]
+        terms += [part for inner in brackets[0].args for part in linear_terms(sp.Mul(inner, *rest))]
+    return terms

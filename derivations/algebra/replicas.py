@@ -1,0 +1,192 @@
+"""Rules that couple and decouple replicas."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derivations.algebra.averages import (
+    Average,
+    CorrelatedAverage,
+    GaussianAverage,
+    PriorAverage,
+    Range,
+    nest,
+    peel,
+)
+from derivations.algebra.nodes import QuadraticForm, rewrite
+from derivations.algebra.parisi import ParisiMatrix
+from derivations.checks import routes
+from derivations.errors import NotDerivable
+from derivations.step import rule
+from derivations.symbols import a, indexed, noise, r, replica_indices, u
+
+
+def summed(term: sp.Expr, ranges: list[Range]) -> sp.Expr:
+    """The sum over ranges that are listed outermost first."""
+    return sp.Sum(term, *reversed(ranges)) if ranges else term
+
+
+def _addresses(matrix: ParisiMatrix) -> list[Range]:
+    """The ranges of a replica's block at each level, and of its place in the last block."""
+    indices, sizes = replica_indices(matrix.steps), matrix.sizes
+    return [(index, 1, sizes[level] / sizes[level + 1]) for level, index in enumerate(indices)]
+
+
+@rule("Write the power as a product over replicas", routes.identity)
+def replicate(expr: sp.Expr) -> sp.Expr:
+    """(E_w f(w))^r → E_{w^1…w^r} Π_a f(w^a)."""
+
+    def copies(node: sp.Basic) -> sp.Expr | None:
+        if not (node.is_Pow and node.exp == r and isinstance(node.base, Average)):
+            return None
+        average = node.base
+        members = {found for found in average.atoms(sp.Indexed) if found.base.label == average.label}
+        copy = {found: indexed(average.label, *found.indices, a) for found in members}
+        copy = copy or {average.label: indexed(average.label, a)}
+        product = sp.Product(average.integrand.xreplace(copy), (a, 1, r))
+        return average.func(product, copy[average.variable], [*average.ranges, (a, 1, r)])
+
+    return rewrite(expr, copies, "average to the power r")
+
+
+@rule("Exchange the order of the averages", routes.identity)
+def reorder(expr: sp.Expr, *order: sp.Symbol) -> sp.Expr:
+    """Put directly nested averages in the order given, outermost first."""
+
+    def exchange(node: sp.Basic) -> sp.Expr | None:
+        chain, integrand = peel(node)
+        if {average.label for average in chain} != set(order):
+            return None
+        return nest(sorted(chain, key=lambda average: order.index(average.label)), integrand)
+
+    return rewrite(expr, exchange, f"nest of averages over exactly {order}")
+
+
+@rule("Factorise over independent copies", routes.identity)
+def factorise(expr: sp.Expr, index: sp.Symbol) -> sp.Expr:
+    """E_{v^1…v^n} Π_k f(v^k) → (E_v f(v))^n, for the product over `index`."""
+
+    def power(node: sp.Basic) -> sp.Expr | None:
+        chain, product = peel(node)
+        if not (chain and isinstance(product, sp.Product) and index in product.variables):
+            return None
+        if any(index not in average.indices or isinstance(average, CorrelatedAverage) for average in chain):
+            return None
+        (span,) = (limit for limit in product.limits if limit[0] == index)
+        others = [limit for limit in product.limits if limit != span]
+        labels = {average.label for average in chain}
+        single = {
+            member: indexed(member.base.label, *(k for k in member.indices if k != index))
+            for member in node.atoms(sp.Indexed)
+            if member.base.label in labels
+        }
+        factor = (sp.Product(product.function, *others) if others else product.function).xreplace(single)
+        if index in factor.free_symbols or any(span not in average.ranges for average in chain):
+            raise NotDerivable(f"the factors of the product over {index} are not identically distributed")
+        for average in reversed(chain):
+            factor = average.func(factor, single[average.variable], [k for k in average.ranges if k != span])
+        return factor ** (span[2] - span[1] + 1)
+
+    return rewrite(expr, power, f"average of a product over {index}")
+
+
+@rule("Write the quadratic form block by block", routes.identity)
+def sum_over_blocks(expr: sp.Expr) -> sp.Expr:
+    """wᵀ B_i w is the sum, over the blocks of B_i, of the square of the block's total."""
+
+    def blocks(node: sp.Basic) -> sp.Expr | None:
+        forms = node.atoms(QuadraticForm) if isinstance(node, PriorAverage | GaussianAverage) else ()
+        if len(forms) != 1:
+            return None
+        (form,) = forms
+        matrix = form.args[0]
+        if not isinstance(matrix, ParisiMatrix) or form.args[1] != node.variable:
+            return None
+        ranges = _addresses(matrix)
+        member = indexed(node.label, *(index for index, _, _ in ranges))
+        squares = (
+            coefficient * summed(summed(member, ranges[level:]) ** 2, ranges[:level])
+            for level, coefficient in enumerate(matrix.coefficients)
+        )
+        return node.func(node.integrand.xreplace({form: sp.Add(*squares)}), member, ranges)
+
+    return rewrite(expr, blocks, "average of a quadratic form in a Parisi matrix")
+
+
+def _square_in(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, list[Range]] | None:
+    """Read a term as c Σ_ranges S², where S is a sum."""
+    for factor in sp.Mul.make_args(term):
+        inside, ranges = (factor.function, factor.limits[::-1]) if isinstance(factor, sp.Sum) else (factor, [])
+        if inside.is_Pow and inside.exp == 2 and isinstance(inside.base, sp.Sum | sp.Add):
+            return term / factor, inside.base, list(ranges)
+    return None
+
+
+@rule("Hubbard–Stratonovich", routes.identity)
+def hubbard_stratonovich(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
+    """exp(c S²) → E_ξ exp(√(2c) ξ S), for the widest squared sum S in an exponent.
+
+    A sum of such squares, one for each block, takes one Gaussian for each block.
+    """
+    if expr.has(gaussian):
+        raise NotDerivable(f"{gaussian} already stands in the expression: choose a new symbol")
+
+    def linearise(node: sp.Basic) -> sp.Expr | None:
+        if not isinstance(node, sp.exp):
+            return None
+        terms = sp.Add.make_args(node.exp)
+        squares = [(term, *found) for term in terms if (found := _square_in(term))]
+        if not squares:
+            return None
+        term, coefficient, total, ranges = min(squares, key=lambda square: len(square[3]))
+        field = indexed(gaussian, *(index for index, _, _ in ranges))
+        linear = sp.sqrt(2 * coefficient) * summed(field * total, ranges)
+        return GaussianAverage(sp.exp(node.exp - term + linear), field, ranges)
+
+    return rewrite(expr, linearise, "squared sum in an exponent")
+
+
+def _summand(term: sp.Expr) -> tuple[sp.Expr, tuple[sp.Tuple, ...]]:
+    """Move every factor of a term under its sums."""
+    sums = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.Sum)]
+    if len(sums) != 1:
+        return term, ()
+    summand, limits = _summand(sums[0].function)
+    return term / sums[0] * summand, (*limits, *sums[0].limits)
+
+
+@rule("Write the exponential of a sum as a product", routes.identity)
+def exponent_to_product(expr: sp.Expr) -> sp.Expr:
+    """exp(Σ_a f_a + Σ_a g_a) → Π_a exp(f_a + g_a)."""
+
+    def product(node: sp.Basic) -> sp.Expr | None:
+        if not isinstance(node, sp.exp):
+            return None
+        summands, limits = zip(*map(_summand, sp.Add.make_args(node.exp)), strict=True)
+        if len(set(limits)) != 1 or not limits[0] or any(summand.has(sp.Sum) for summand in summands):
+            return None
+        return sp.Product(sp.exp(sp.Add(*summands)), *limits[0])
+
+    return rewrite(expr, product, "exponent that is a single sum over replicas")
+
+
+@rule("Split the fields into independent Gaussians", routes.identity)
+def split_gaussian(expr: sp.Expr) -> sp.Expr:
+    """A Gaussian vector of covariance Σ c_i B_i is Σ √c_i ξ_i, with one unit ξ_i for each block of B_i."""
+
+    def split(node: sp.Basic) -> sp.Expr | None:
+        if not (isinstance(node, CorrelatedAverage) and isinstance(node.covariance, ParisiMatrix)):
+            return None
+        matrix, product = node.covariance, node.integrand
+        if not isinstance(product, sp.Product) or product.limits != tuple(node.ranges):
+            return None
+        ranges = _addresses(matrix)
+        labels = [*map(noise, range(len(ranges))), u]
+        units = [indexed(label, *(k for k, _, _ in ranges[:level])) for level, label in enumerate(labels)]
+        field = sp.Add(*(sp.sqrt(c) * unit for c, unit in zip(matrix.coefficients, units, strict=True)))
+        result = sp.Product(product.function.xreplace({node.variable: field}), *reversed(ranges))
+        for level, unit in reversed(list(enumerate(units))):
+            result = GaussianAverage(result, unit, ranges[:level])
+        return result
+
+    return rewrite(expr, split, "product averaged over a Gaussian with a Parisi covariance")

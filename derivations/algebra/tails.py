@@ -1,0 +1,75 @@
+"""The Gaussian density, its tail H, and its mass on an interval."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+
+def density(t: sp.Expr) -> sp.Expr:
+    return sp.exp(-(t**2) / 2) / sp.sqrt(2 * sp.pi)
+
+
+class _FromErfc(sp.Function):
+    """Lets `evalf` and a plain `sympy.lambdify` work through the definition by erfc."""
+
+    def _eval_is_real(self) -> bool:
+        return True
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return self.rewrite(sp.erfc)._eval_evalf(prec)
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"({printer._print(self.rewrite(sp.erfc))})"
+
+    _mpmathcode = _numpycode = _pythoncode
+
+
+class H(_FromErfc):
+    """The Gaussian tail H(t) = ∫_t^∞ Dξ."""
+
+    nargs = 1
+
+    @classmethod
+    def eval(cls, t: sp.Expr) -> sp.Expr | None:
+        return {sp.oo: sp.S.Zero, -sp.oo: sp.S.One, sp.S.Zero: sp.S.Half}.get(t)
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -density(self.args[0])
+
+    def _eval_rewrite_as_erfc(self, t: sp.Expr, **_: Any) -> sp.Expr:
+        return sp.erfc(t / sp.sqrt(2)) / 2
+
+
+class GaussianMass(_FromErfc):
+    """∫_a^b Dξ = H(a) − H(b), kept whole so that it can be evaluated in whichever tail loses no digits."""
+
+    nargs = 2
+
+    @classmethod
+    def eval(cls, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+        if upper == sp.oo:
+            return H(lower)
+        if lower == -sp.oo:
+            return H(negated(upper))
+        return sp.S.Zero if lower == upper else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return (-1) ** argindex * density(self.args[argindex - 1])
+
+    def _eval_rewrite_as_erfc(self, lower: sp.Expr, upper: sp.Expr, **_: Any) -> sp.Expr:
+        return (H(lower) - H(upper)).rewrite(sp.erfc)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        lower, upper = map(printer._print, self.args)
+        return rf"H{'^{' + exp + '}' if exp else ''}\!\left({lower},\; {upper}\right)"
+
+
+def negated(expr: sp.Expr) -> sp.Expr:
+    """−expr, with the sign taken into a bracket where there is one."""
+    factors = list(sp.Mul.make_args(expr))
+    for place, factor in enumerate(factors):
+        if factor.is_Add:
+            return sp.Mul(*factors[:place], -factor, *factors[place + 1 :])
+    return -expr

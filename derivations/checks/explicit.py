@@ -1,0 +1,123 @@
+"""Write an expression out at integer sizes: every sum, product, matrix and family, entry by entry."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import sympy as sp
+
+from derivations.algebra.averages import Average, CorrelatedAverage
+from derivations.algebra.nodes import Det, Extremum, Moreau, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr
+from derivations.algebra.parisi import ParisiMatrix
+from derivations.symbols import d, r
+
+Sizes = Mapping[sp.Symbol, Any]
+
+
+class Jointly(sp.Expr):
+    """Jointly(f, variables, covariance rows): a correlated Gaussian average, written out."""
+
+    is_commutative = True
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return (self.args[0].free_symbols - set(self.args[1])) | self.args[2].free_symbols
+
+
+class LatticeSum(sp.Expr):
+    """LatticeSum(f, entries of Q, entries of Q̂, r, d): ∫dQ dQ̂ for weights in {0, 1}."""
+
+    is_commutative = True
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return self.args[0].free_symbols - {*self.args[1], *self.args[2]}
+
+
+def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
+    """`sizes` gives r, x, d, m and any free index. A matrix symbol may be given its entries there too."""
+    match expr:
+        case sp.Indexed():
+            return _member(expr.base.label, *(write_out(index, sizes) for index in expr.indices))
+        case sp.Sum() | sp.Product():
+            join = sp.Add if isinstance(expr, sp.Sum) else sp.Mul
+            return join(*(write_out(expr.function, inner) for inner in _each(expr.limits, sizes)))
+        case Tr():
+            return sp.prod(_matrix(factor, sizes) for factor in expr.args).trace()
+        case Det():
+            matrix = _matrix(expr.args[0], sizes).to_DM()
+            return matrix.domain.to_sympy(matrix.det())
+        case QuadraticForm():
+            vector = sp.Matrix([write_out(expr.args[1], inner) for inner in _each([expr.args[2]], sizes)])
+            return (vector.T * _matrix(expr.args[0], sizes) * vector)[0]
+        case Average():
+            return _average(expr, sizes)
+        case Moreau():
+            return write_out(expr.unfold(), sizes)
+        case Extremum():
+            variables = [entry for variable in expr.bound for entry in _entries(variable, sizes)]
+            return Extremum(write_out(expr.args[0], sizes), *variables)
+        case OverlapIntegral():
+            overlaps, conjugates = (sp.Tuple(*_entries(matrix, sizes)) for matrix in expr.bound)
+            counts = sp.Integer(sizes[r]), sp.Integer(sizes[d])
+            return LatticeSum(write_out(expr.args[0], sizes), overlaps, conjugates, *counts)
+        case sp.Symbol():
+            return sp.sympify(sizes.get(expr, expr), strict=True)
+    return expr.func(*(write_out(argument, sizes) for argument in expr.args)) if expr.args else expr
+
+
+def _member(label: sp.Symbol, *indices: Any) -> sp.Symbol:
+    return sp.Symbol("_".join(map(str, (label, *indices))), real=True)
+
+
+def _each(ranges: Any, sizes: Sizes) -> Iterator[Sizes]:
+    indices = [index for index, _, _ in ranges]
+    spans = [range(write_out(first, sizes), write_out(last, sizes) + 1) for _, first, last in ranges]
+    for values in itertools.product(*spans):
+        yield {**sizes, **dict(zip(indices, values, strict=True))}
+
+
+def _average(average: Average, sizes: Sizes) -> sp.Expr:
+    integrand = write_out(average.integrand, sizes)
+    members = [write_out(average.variable, inner) for inner in _each(average.ranges, sizes)]
+    if isinstance(average, CorrelatedAverage):
+        rows = _matrix(average.covariance, sizes).tolist()
+        return Jointly(integrand, sp.Tuple(*members), sp.Tuple(*(sp.Tuple(*row) for row in rows)))
+    for member in members:
+        integrand = average.func(integrand, member)
+    return integrand
+
+
+def _entries(variable: sp.Symbol, sizes: Sizes) -> list[sp.Symbol]:
+    if not isinstance(variable, ReplicaMatrix):
+        return [variable]
+    pairs = itertools.combinations_with_replacement(range(1, sizes[r] + 1), 2)
+    return [_member(variable, *pair) for pair in pairs]
+
+
+def _matrix(matrix: sp.Basic, sizes: Sizes) -> sp.Matrix:
+    n = sizes[r]
+    match matrix:
+        case ParisiMatrix():
+            total, *_ = blocks = [write_out(size, sizes) for size in matrix.sizes]
+            terms = (
+                write_out(coefficient, sizes) * sp.diag(*[sp.ones(size)] * (total // size))
+                for size, coefficient in zip(blocks, matrix.coefficients, strict=True)
+            )
+            return sum(terms, sp.zeros(total))
+        case ReplicaMatrix() if matrix in sizes:
+            return sizes[matrix]
+        case ReplicaMatrix():
+            return sp.Matrix(n, n, lambda row, column: _member(matrix, *sorted((row + 1, column + 1))))
+        case sp.Lambda():
+            ranges = [(index, sp.S.One, r) for index in matrix.variables]
+            return sp.Matrix(n, n, [write_out(matrix.expr, inner) for inner in _each(ranges, sizes)])
+        case sp.Add():
+            return sum((_matrix(term, sizes) for term in matrix.args), sp.zeros(n))
+        case sp.Mul():
+            return sp.prod(_matrix(factor, sizes) for factor in matrix.args)
+        case sp.Pow() if matrix.has(ReplicaMatrix):
+            return _matrix(matrix.base, sizes) ** matrix.exp
+    return write_out(matrix, sizes) * sp.eye(n)

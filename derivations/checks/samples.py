@@ -1,0 +1,86 @@
+"""Where the checks look: sizes, parameter values, and stand-ins for a generic prior and cost.
+
+The stand-ins have no symmetry, so that a wrong sign cannot hide behind one.
+"""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Iterable
+
+import sympy as sp
+
+from derivations.algebra.averages import Average
+from derivations.algebra.nodes import Det, OverlapIntegral, QuadraticForm, Tr
+from derivations.symbols import V, a, b, beta, block_sizes, constraint, d, m, r, v, x, y, z
+
+PRIOR = ((-0.6, 0.7), (0.9, 0.5))  # (value, mass); the masses do not add up to one
+LATTICE_PRIOR = ((0.0, 0.4), (1.0, 0.7))
+LABELS = ((-1.0, 0.4), (1.0, 0.6))
+
+_BUMP = 1 / (1 + sp.exp(2 * z - sp.Rational(3, 5)))
+_POLYNOMIAL = sp.Lambda((y, z), 1 + y * (1 + 3 * z) / 10 + z**2 / 5)
+
+_WINDOWS = {
+    r"q0": (0.2, 0.35),
+    r"q1": (0.45, 0.6),
+    r"q\d+": (0.65, 0.8),
+    r"q0_hat": (0.03, 0.07),
+    r"q1_hat": (0.1, 0.16),
+    r"q\d+_hat": (0.18, 0.25),
+    r"Q|Qmatrix_(\d+)_\1": (0.9, 1.2),
+    r"Q_hat": (-0.3, -0.1),
+    r"Qmatrix_hat_.*": (-0.12, 0.12),
+    r"Qmatrix_.*": (0.05, 0.25),
+    r"alpha|beta": (1.1, 1.9),
+    r"kappa|h|xi\d*": (-0.9, 0.9),
+}
+
+
+def value(symbol: sp.Symbol, draw: int) -> float:
+    """A reproducible value inside the symbol's physical range."""
+    windows = (window for pattern, window in _WINDOWS.items() if re.fullmatch(pattern, symbol.name))
+    number = round(random.Random(f"{symbol.name} {draw}").uniform(*next(windows, (0.25, 0.85))), 3)
+    return -abs(number) if symbol.is_negative else number
+
+
+def point(symbols: Iterable[sp.Symbol], draw: int) -> dict[sp.Symbol, float]:
+    return {symbol: value(symbol, draw) for symbol in sorted(symbols, key=str)}
+
+
+def stand_ins(*exprs: sp.Expr) -> dict[sp.FunctionClass, sp.Lambda]:
+    """A polynomial I makes quadrature exact. Beside V it has to be e^{−βV}."""
+    cost = _BUMP.subs(z, y * z) + y * (1 + _BUMP) / 10
+    factor = sp.Lambda((y, z), sp.exp(-beta * cost)) if sp.Tuple(*exprs).has(V) else _POLYNOMIAL
+    return {constraint: factor, V: sp.Lambda((y, z), cost), v: sp.Lambda(z, _BUMP)}
+
+
+def sizes(*exprs: sp.Expr) -> list[dict[sp.Symbol, int]]:
+    """The integer sizes at which to write the expressions out; none if nothing in them is counted."""
+    both = sp.Tuple(*exprs)
+    counted = both.has(sp.Sum, sp.Product, Tr, Det, QuadraticForm)
+    if not counted and not any(average.ranges for average in both.atoms(Average)):
+        return [{}]
+    x1, x2 = block_sizes(2)
+    if both.has(OverlapIntegral):
+        options = [{d: 2, m: 1, r: 2}, {d: 3, m: 2, r: 1}]
+    elif both.has(d):
+        options = [{d: 3, m: 2, r: 2, a: 1, b: 2}, {d: 2, m: 1, r: 3, a: 2, b: 2}]
+    elif both.has(x1):
+        options = [{r: 4, x1: 2, x2: 1}, {r: 4, x1: 4, x2: 2}]
+        options += [] if both.has(Average) else [{r: 12, x1: 6, x2: 2}]
+    elif both.has(x):
+        # (4, 2) alone cannot tell r/x from x.
+        options = [{r: 4, x: 2}, {r: 6, x: 3}] + ([] if both.has(Average) else [{r: 6, x: 2}, {r: 3, x: 1}])
+    else:
+        options = [{r: 1}, {r: 2}, {r: 3}] + ([] if both.has(Average) else [{r: 5}])
+    free = both.free_symbols | {r}
+    kept = [{name: size for name, size in option.items() if name in free} for option in options]
+    unknown = {
+        symbol
+        for limit in both.atoms(sp.Sum, sp.Product)
+        for _, _, last in limit.limits
+        for symbol in last.free_symbols - set(options[0])
+    }
+    return [option | dict.fromkeys(sorted(unknown, key=str), 2 + k % 2) for k, option in enumerate(kept)]

@@ -1,0 +1,5 @@
+"""The one way a derivation refuses."""
+
+
+class NotDerivable(ValueError):
+    """A rule does not apply to the expression it was given."""

@@ -1,0 +1,1 @@
+"""Formulas as a physicist writes them."""

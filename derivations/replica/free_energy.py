@@ -1,0 +1,106 @@
+"""The free energy under an ansatz with any number of steps, eqs. (48) to (69)."""
+
+from functools import cache
+
+import sympy as sp
+
+from derivations import rules
+from derivations.algebra.averages import LabelAverage, PriorAverage
+from derivations.algebra.nodes import Det, Tr, conjugate_matrix, overlap_matrix, the_only
+from derivations.algebra.parisi import ParisiMatrix
+from derivations.replica.action import potential, spherical_potential
+from derivations.step import Line, Step
+from derivations.symbols import (
+    Q,
+    Q_hat,
+    beta,
+    block_sizes,
+    conjugate_overlap,
+    noise,
+    overlap,
+    r,
+    replica_indices,
+    w,
+)
+
+FREE_ENERGY = r"\Phi"
+
+
+def numbered(steps: int, *equations: int | None) -> int | None:
+    """The paper's number for a line, given those at RS and 1RSB. It has none for more steps."""
+    return equations[steps] if steps < len(equations) else None
+
+
+def overlaps(steps: int, diagonal: sp.Expr = Q) -> ParisiMatrix:
+    entries = [*map(overlap, range(steps + 1)), diagonal]
+    return ParisiMatrix.from_entries([r, *block_sizes(steps)], entries, overlap_matrix.name)
+
+
+def conjugate_overlaps(steps: int) -> ParisiMatrix:
+    entries = [*map(conjugate_overlap, range(steps + 1)), Q_hat]
+    return ParisiMatrix.from_entries([r, *block_sizes(steps)], entries, conjugate_matrix.name)
+
+
+def trace_term(line: Line) -> Line:
+    trace = the_only(line.expr, Tr)
+    return line.part("T", trace)
+
+
+def prior_term(line: Line) -> Line:
+    return line.part(r"\Psi_w^{(r)}", the_only(line.expr, PriorAverage))
+
+
+def constraint_term(line: Line) -> Line:
+    return line.part(r"\Psi_\mathrm{out}^{(r)}", the_only(line.expr, LabelAverage))
+
+
+def determinant_term(line: Line) -> Line:
+    return line.part("D", the_only(line.expr, Det))
+
+
+def _factorised(line: Line, steps: int, equation: int | None) -> Step:
+    *blocks, replica = replica_indices(steps)
+    for index in blocks:
+        line = line.then(rules.factorise, index)
+    return line.then(rules.factorise, replica, equation=equation)
+
+
+def decoupled_prior(line: Line, steps: int) -> Step:
+    gaussians = [noise(level) for level in range(steps + 1)]
+    line = prior_term(line).then(rules.sum_over_blocks, equation=numbered(steps, 50, 62))
+    for gaussian in gaussians:
+        line = line.then(rules.hubbard_stratonovich, gaussian)
+    line = line.then(rules.reorder, *gaussians, w).then(rules.exponent_to_product)
+    return _factorised(line, steps, numbered(steps, 50, 62))
+
+
+def decoupled_constraint(line: Line, steps: int) -> Step:
+    equation = numbered(steps, 51, 63)
+    return _factorised(constraint_term(line).then(rules.split_gaussian, equation=equation), steps, equation)
+
+
+def _per_replica(line: Line, first_order: int | None, result: int | None) -> Step:
+    slope = line.then(rules.replica_limit, equation=first_order, name=r"\partial_r \Phi^{(r)}\big|_0")
+    return slope.then(rules.multiply, -1 / beta, equation=result, name=FREE_ENERGY)
+
+
+@cache
+def free_energy(steps: int) -> Step:
+    """The function whose extremum is the free energy, for any prior and any cost."""
+    matrices = {overlap_matrix: overlaps(steps), conjugate_matrix: conjugate_overlaps(steps)}
+    line = potential().then(rules.impose_ansatz, matrices, equation=numbered(steps, 48, 60))
+    trace = trace_term(line).then(rules.trace, equation=numbered(steps, 49, 61))
+    whole = line.then(rules.insert, trace, decoupled_prior(line, steps), decoupled_constraint(line, steps))
+    return _per_replica(whole, numbered(steps, 52, 64), numbered(steps, 53, 65))
+
+
+@cache
+def spherical_free_energy(steps: int) -> Step:
+    """The same on the sphere with its uniform probability measure, for any cost."""
+    matrices = {overlap_matrix: overlaps(steps, diagonal=1)}
+    line = spherical_potential().then(rules.impose_ansatz, matrices, equation=numbered(steps, 48, 60))
+    trace = trace_term(line).then(rules.trace)
+    determinant = determinant_term(line).then(rules.determinant, equation=numbered(steps, None, 67))
+    whole = line.then(rules.insert, trace, determinant, decoupled_constraint(line, steps))
+    logarithms = whole.then(rules.expand_logarithms)
+    return _per_replica(logarithms, numbered(steps, 58, 68), numbered(steps, 59, 69))

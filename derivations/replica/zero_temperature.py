@@ -1,0 +1,62 @@
+"""The spherical ground state, eqs. (70) to (74), and the capacity at which it leaves zero."""
+
+from functools import cache
+
+import sympy as sp
+
+from derivations import rules
+from derivations.model import Cost
+from derivations.replica.free_energy import numbered, spherical_free_energy
+from derivations.step import Step
+from derivations.symbols import Omega, V, alpha, beta, chi, constraint, noise, overlap, u, v, x, y, z
+
+ENERGY = "e"
+
+
+def boltzmann_factor() -> dict[sp.FunctionClass, sp.Lambda]:
+    """The definition of I, eq. (39)."""
+    return {constraint: sp.Lambda((y, z), sp.exp(-beta * V(y, z)))}
+
+
+def scaling(steps: int) -> dict[sp.Symbol, sp.Expr]:
+    """What is held as β → ∞: χ = β(1 − q) for the innermost overlap, and Ω = βx/χ."""
+    return {overlap(steps): 1 - chi / beta} | ({x: Omega * chi / beta} if steps else {})
+
+
+def order_parameters(steps: int) -> tuple[sp.Symbol, ...]:
+    return (chi, Omega, overlap(0)) if steps else (chi,)
+
+
+@cache
+def generic_energy(steps: int) -> Step:
+    """The function whose extremum is the ground-state energy, for any cost."""
+    return (
+        spherical_free_energy(steps)
+        .then(rules.substitute, boltzmann_factor() | scaling(steps))
+        .then(rules.laplace_method, u, equation=numbered(steps, 70, 73))
+        .then(rules.take_limit, beta, equation=numbered(steps, 71, 74), name=ENERGY)
+    )
+
+
+@cache
+def energy(steps: int, cost: Cost) -> Step:
+    """The same for a given cost, with the minimum and the innermost Gaussian integral done."""
+    return (
+        generic_energy(steps)
+        .then(rules.substitute, {V: sp.Lambda((y, z), v(y * z))})
+        .then(rules.absorb_label)
+        .then(rules.substitute, {v: sp.Lambda(z, cost.expr)})
+        .then(rules.minimise_by_cases)
+        .then(rules.integrate_gaussian, noise(steps), equation=numbered(steps, 72))
+    )
+
+
+@cache
+def capacity(steps: int, cost: Cost) -> Step:
+    """The α at which χe vanishes as χ → ∞. Its minimum over the other order parameters is the capacity."""
+    return (
+        energy(steps, cost)
+        .then(rules.multiply, chi, name=r"\chi e")
+        .then(rules.take_limit, chi)
+        .then(rules.solve_linear, alpha, name=r"\alpha_c")
+    )

@@ -1,0 +1,72 @@
+"""The rules of a replica calculation.
+
+Call one on an expression, `rule(expr, ...)`, or on a line, `line.then(rule, ...)`, which gives a checkable step.
+A rule that does not apply raises `NotDerivable`.
+"""
+
+from derivations.algebra.calculus import (
+    absorb_label,
+    differentiate,
+    insert,
+    linearity,
+    multiply,
+    solve_linear,
+    stein,
+    substitute,
+)
+from derivations.algebra.closed_form import integrate_gaussian
+from derivations.algebra.envelope import minimise_by_cases
+from derivations.algebra.limits import laplace_method, replica_limit, take_limit
+from derivations.algebra.matrices import (
+    determinant,
+    eliminate,
+    expand_logarithms,
+    gaussian_determinant,
+    gaussian_prior,
+    impose_ansatz,
+    trace,
+)
+from derivations.algebra.overlaps import gaussian_fields, introduce_overlaps, saddle_point_method, second_moment
+from derivations.algebra.replicas import (
+    exponent_to_product,
+    factorise,
+    hubbard_stratonovich,
+    reorder,
+    replicate,
+    split_gaussian,
+    sum_over_blocks,
+)
+
+__all__ = [
+    "absorb_label",
+    "determinant",
+    "differentiate",
+    "eliminate",
+    "expand_logarithms",
+    "exponent_to_product",
+    "factorise",
+    "gaussian_determinant",
+    "gaussian_fields",
+    "gaussian_prior",
+    "hubbard_stratonovich",
+    "impose_ansatz",
+    "insert",
+    "integrate_gaussian",
+    "introduce_overlaps",
+    "laplace_method",
+    "linearity",
+    "minimise_by_cases",
+    "multiply",
+    "reorder",
+    "replica_limit",
+    "replicate",
+    "saddle_point_method",
+    "second_moment",
+    "solve_linear",
+    "split_gaussian",
+    "stein",
+    "substitute",
+    "sum_over_blocks",
+    "take_limit",
+    "trace",
+]

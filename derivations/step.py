@@ -1,0 +1,129 @@
+"""A calculation as a chain of lines, each made from the one before by a rule and checked without it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, update_wrapper
+from typing import Any, Literal
+
+import sympy as sp
+
+from derivations.checks.verdict import Verdict
+
+Kind = Literal["identity", "definition", "ansatz", "continuation", "limit"]
+Route = Callable[..., Verdict]
+
+
+class Rule:
+    """A rewriting `rule(expr, *arguments)`, with the second route that checks an application of it."""
+
+    def __init__(self, function: Callable[..., sp.Expr], title: str, kind: Kind, route: Route) -> None:
+        self.function, self.title, self.kind, self.route = function, title, kind, route
+        update_wrapper(self, function)
+
+    def __call__(self, expr: sp.Expr, *arguments: Any) -> sp.Expr:
+        return self.function(expr, *arguments)
+
+    def __repr__(self) -> str:
+        return f"<rule: {self.title}>"
+
+
+def rule(title: str, route: Route, kind: Kind = "identity") -> Callable[[Callable[..., sp.Expr]], Rule]:
+    """Make a rule. Its check is `route(before, after, *arguments)`."""
+    return lambda function: Rule(function, title, kind, route)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Line:
+    """`name = expr`, where a calculation starts. `name` is LaTeX, and `equation` the paper's number."""
+
+    name: str
+    expr: sp.Expr
+    equation: int | None = None
+
+    def then(self, rule: Rule, *arguments: Any, equation: int | None = None, name: str | None = None) -> Step:
+        """The next line: this one rewritten by `rule`."""
+        after = rule(self.expr, *arguments)
+        return Step(name or self.name, after, equation, previous=self, rule=rule, arguments=arguments)
+
+    def part(self, name: str, expr: sp.Expr) -> Line:
+        """Start a side calculation on a subexpression. `rules.insert` brings its result back."""
+        if not self.expr.has(expr):
+            raise ValueError("a part must be a subexpression of its line")
+        return Line(name, expr)
+
+    @property
+    def first(self) -> Line:
+        return self
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """Everything up to this line in reading order, side calculations included."""
+        return (self,)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(line for line in self.lines if isinstance(line, Step))
+
+    def __repr__(self) -> str:
+        return f"<Line: {self.name}>"
+
+    def _repr_markdown_(self) -> str:
+        from derivations.printing.layout import display
+
+        tag = f"eq. ({self.equation})\n\n" if self.equation else ""
+        return f"{tag}$$\n{display(self.name, self.expr)}\n$$"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Step(Line):
+    """A line together with how it was made. In Jupyter it shows its formula and runs its check."""
+
+    previous: Line
+    rule: Rule
+    arguments: tuple[Any, ...] = field(default=())
+
+    @property
+    def before(self) -> sp.Expr:
+        return self.previous.expr
+
+    @property
+    def after(self) -> sp.Expr:
+        return self.expr
+
+    @property
+    def kind(self) -> Kind:
+        return self.rule.kind
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return self.rule.route(self.before, self.after, *self.arguments)
+
+    def check(self) -> Verdict:
+        """Compare `before` with `after` by a route that does not use the rule."""
+        return self._verdict
+
+    @property
+    def first(self) -> Line:
+        return self.previous.first
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        asides = (line for aside in self.arguments if isinstance(aside, Line) for line in aside.lines)
+        return (*self.previous.lines, *asides, self)
+
+    @property
+    def caption(self) -> str:
+        """What sort of step this is, and where the paper has it."""
+        kind = {"ansatz": "assumption: ansatz", "continuation": "assumption: continuation in r"}
+        return kind.get(self.kind, self.kind) + (f", eq. ({self.equation})" if self.equation else "")
+
+    def __repr__(self) -> str:
+        return f"<Step: {self.rule.title} ({self.caption})>"
+
+    def _repr_markdown_(self) -> str:
+        from derivations.printing.layout import display
+
+        formula = display(self.name, self.expr)
+        return f"**{self.rule.title}** ({self.caption})\n\n$$\n{formula}\n$$\n\n{self.check()}"

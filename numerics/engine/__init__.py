@@ -1,0 +1,1 @@
+"""From SymPy expressions to digits: one lambdify gateway, quadrature, search and refinement."""

@@ -1,0 +1,88 @@
+"""Adaptive Gauss–Legendre quadrature of several integrands that decay like a unit Gaussian."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from numerics.engine.arithmetic import Arithmetic, Array, Integrand, Mpf, Unresolved, context
+
+Feature = tuple[float, float]  # (position, width) of a place where an integrand turns over
+
+_MOST_PANELS = 300
+
+
+def _legendre(order: int, t: Mpf) -> list[Mpf]:
+    values = [1, t]
+    for k in range(2, order + 1):
+        values.append(((2 * k - 1) * t * values[-1] - (k - 1) * values[-2]) / k)
+    return values
+
+
+@lru_cache(maxsize=64)
+def _rule(arithmetic: Arithmetic, order: int) -> tuple[Array, Array]:
+    """Nodes on (−1, 1), and five rows of weights: for the integral, and for four Legendre coefficients."""
+    mp = context(arithmetic.digits + 5)
+    degrees = (0, order // 2 - 1, order // 2, order - 2, order - 1)
+    nodes, weights = [], []
+    for start in np.polynomial.legendre.leggauss(order)[0][order // 2 :]:
+        t = mp.mpf(float(start))
+        for _ in range(1 + max(1, math.ceil(math.log2(mp.dps / 13)))):
+            node, values = t, _legendre(order, t)
+            slope = order * (t * values[-1] - values[-2]) / (t * t - 1)
+            t -= values[-1] / slope
+        weight = 2 / ((1 - node * node) * slope * slope)
+        nodes += [node, -node]
+        weights += [[weight * values[k] * side**k for k in degrees] for side in (1, -1)]
+    return arithmetic.array(nodes), arithmetic.array(weights).T
+
+
+def _first_panels(reach: float, features: Sequence[Feature]) -> list[tuple[float, float]]:
+    """(centre, half-width) of panels small enough near each feature that their nodes cannot miss it."""
+    half = math.ceil(reach) / 8
+    pending, panels = [((2 * k + 1) * half, half) for k in range(-4, 4)], []
+    while pending:
+        centre, half = pending.pop()
+        if any(half > 6 * width + 2 * max(0, abs(centre - at) - half) for at, width in features):
+            pending += _halves(centre, half)
+        else:
+            panels.append((centre, half))
+    return panels
+
+
+def _halves(centre: float, half: float) -> list[tuple[float, float]]:
+    if half < 2.0**-42:  # the panels' ends are float64, and must stay exact
+        raise Unresolved("an integrand is too sharp to resolve")
+    return [(centre - half / 2, half / 2), (centre + half / 2, half / 2)]
+
+
+def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Feature], digits: int) -> Array:
+    """Each component over the real line, aiming at `digits` digits of its absolute integral.
+
+    The error estimate only shapes the grid. Digits are vouched for in `refine`, by comparing two grids.
+    """
+    order = 2 * math.ceil(4 + 0.32 * digits)
+    nodes, weights = _rule(arithmetic, order)
+    pending = _first_panels(math.sqrt(2 * math.log(10) * (digits + 4)), features)
+    kept: list[Array] = []
+    while pending:
+        if len(kept) + len(pending) > _MOST_PANELS:
+            raise Unresolved("rounding noise keeps the quadrature from converging")
+        centres, halves = arithmetic.array(pending).T
+        sums = arithmetic.weighted_sums(function, centres[:, None] + halves[:, None] * nodes, weights)
+        sums = sums * halves[:, None, None]
+        sizes = arithmetic.magnitudes(sums)
+        if not np.all(sizes < math.inf):
+            raise Unresolved("an integrand is not finite")
+        if not kept:
+            scale = sizes.max(axis=(0, 1))
+        # The rule is exact to degree 2n: carry the decay from degree n/2 to n on to there.
+        middle, last = sizes[:, 1:3].max(axis=1), sizes[:, 3:].max(axis=1)
+        errors = last + 2 * np.fmin(last - middle, 0)
+        rough = (errors > scale - digits).any(axis=1)
+        kept += list(sums[~rough, 0])
+        pending = [half for panel, split in zip(pending, rough, strict=True) if split for half in _halves(*panel)]
+    return np.sum(kept, axis=0)

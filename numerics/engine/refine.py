@@ -1,0 +1,103 @@
+"""Take a located saddle point to the digits asked for, and vouch for them, or raise."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from numerics.engine.arithmetic import Mpf, Unresolved, context
+from numerics.engine.gateway import Precision
+from numerics.engine.search import GUARDS, Located, Problem, curvatures
+from numerics.engine.system import Evaluation, Parameters, System
+from numerics.errors import NoSolution
+
+SPARE = 3  # digits confirmed beyond those shown, so that rounding is right to well within one unit
+_MOST_PASSES = 24
+_LARGEST_GUARD = 320
+
+
+@dataclass(frozen=True)
+class Solution:
+    value: Mpf
+    observables: dict[str, Mpf]
+    point: dict[str, Mpf]
+
+
+def _agreement(first: Sequence[Mpf], second: Sequence[Mpf]) -> float:
+    """The fewest significant digits in which two lists agree."""
+    mp = context(30)
+    gaps = [abs(p - q) / max(abs(p), abs(q)) for p, q in zip(first, second, strict=True) if p != q]
+    return float(-mp.log10(max(gaps))) if gaps else math.inf
+
+
+def _reported(found: Evaluation) -> list[Mpf]:
+    return [found.value, *found.observables.values()]
+
+
+def _newton_point(point: list[Mpf], gradient: list[Mpf], hessian: list[list[Mpf]], digits: int) -> list[Mpf]:
+    mp = context(digits)
+    scale = [1 / mp.sqrt(abs(row[k])) for k, row in enumerate(hessian)]
+    matrix = mp.matrix([[s * entry * t for entry, t in zip(row, scale, strict=True)] for row, s in zip(hessian, scale, strict=True)])
+    step = mp.lu_solve(matrix, [s * slope for s, slope in zip(scale, gradient, strict=True)])
+    return [mp.mpf(value) - s * move for value, s, move in zip(point, scale, step, strict=True)]
+
+
+def refine(problem: Problem, parameters: Parameters, located: Located, digits: int) -> Solution:
+    """Newton's method at doubling precision.
+
+    It stops when two passes at full precision, on different grids and with different guard digits, agree in
+    everything reported, and the second no longer moves the point.
+    """
+    system, target = problem.system, digits + SPARE
+    point, guard = problem.point(located.coordinates), max(5, GUARDS[located.rung])
+    known, hessian_known, hessian = 8.0, 0.0, []
+    previous: list[Mpf] | None = None
+    for _ in range(_MOST_PASSES):
+        working = min(target, math.ceil(2.2 * known))
+        precision = Precision.of(problem.engine, working, guard)
+        fresh = not hessian or known + hessian_known < target
+        try:
+            found = system.evaluate(point, parameters, precision, hessian=fresh)
+            hessian = found.hessian or hessian
+            moved = _newton_point(point, found.gradient, hessian, precision.arithmetic.digits)
+        except (Unresolved, ZeroDivisionError):
+            if (guard := 2 * guard + 5) > _LARGEST_GUARD:
+                break
+            continue
+        settled = min(_agreement(point, moved), working + guard)
+        if settled < 3:
+            break
+        hessian_known = min(settled, working) if fresh else hessian_known
+        if working == target:
+            if previous and min(settled, _agreement(previous, _reported(found))) >= target:
+                _require_signature(problem, hessian)
+                return Solution(found.value, found.observables, dict(zip(system.names, moved, strict=True)))
+            # A step longer than Newton's method promised is noise from the last grid.
+            guard += 4 if settled > min(known, target) - 3 else max(6, guard // 2)
+            previous = _reported(found)
+        point, known = moved, min(settled + hessian_known, working + 2)
+    raise NoSolution(f"the saddle point did not settle to {digits} digits")
+
+
+def _require_signature(problem: Problem, hessian: list[list[Mpf]]) -> None:
+    if np.sum(curvatures(np.array(hessian, dtype=float))[0] < 0) != problem.falling:
+        raise NoSolution("the stationary point that was reached is not of the physical kind")
+
+
+def evaluate(system: System, point: Sequence[Fraction], parameters: Parameters, digits: int, engine: str) -> Evaluation:
+    """The functional and its equations at a given point, vouched for in the same way."""
+    previous, guard = None, 5
+    while guard <= _LARGEST_GUARD + digits:
+        try:
+            found = system.evaluate(point, parameters, Precision.of(engine, digits + SPARE, guard))
+            values = [*_reported(found), *found.gradient]
+        except Unresolved:
+            values = None
+        if values and previous and _agreement(previous, values) >= digits + SPARE:
+            return found
+        previous, guard = values, 2 * guard + 5
+    raise NoSolution(f"the value did not settle to {digits} digits at this point")
