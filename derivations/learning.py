@@ -15,4 +15,6 @@ def errors() -> sp.Expr:
 def rademacher_complexity(energy: sp.Expr) -> sp.Expr:
     """The best correlation with random labels, given the fewest errors per dimension."""
     per_dimension = sp.expand(errors().subs(m, alpha * d) / d)
-    return sp.expand(-per_dimension.subs(correlation, 0) / per_dimension.diff(correlation)) + energy / per_dimension.diff(correlation)
+    return sp.expand(
+        -per_dimension.subs(correlation, 0) / per_dimension.diff(correlation)
+    ) + energy / per_dimension.diff(correlation)

@@ -26,7 +26,12 @@ from derivations.algebra.matrices import (
     impose_ansatz,
     trace,
 )
-from derivations.algebra.overlaps import gaussian_fields, introduce_overlaps, saddle_point_method, second_moment
+from derivations.algebra.overlaps import (
+    gaussian_fields,
+    introduce_overlaps,
+    saddle_point_method,
+    second_moment,
+)
 from derivations.algebra.replicas import (
     exponent_to_product,
     factorise,

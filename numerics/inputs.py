@@ -18,7 +18,9 @@ ENGINES = ("arb", "mpmath")
 DEFAULT_DIGITS = 15
 LONGEST = 1200  # characters of a number, and the size of its exponent
 
-_NUMBER = re.compile(r"[+-]?(?:\d+/\d+|(?:\d+\.?\d*|\.\d+)(?:e(?P<exponent>[+-]?\d+))?)", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(
+    r"[+-]?(?:\d+/\d+|(?:\d+\.?\d*|\.\d+)(?:e(?P<exponent>[+-]?\d+))?)", re.ASCII | re.IGNORECASE
+)
 
 
 def shown(value: Any) -> str:
@@ -72,7 +74,9 @@ def positive(name: str, value: Any, highest: str) -> Fraction:
 def count(name: str, value: Any, highest: int, context: str = "", lowest: int = 1) -> int:
     number = _fraction(value)
     if number is None or number.denominator != 1 or not lowest <= number <= highest:
-        raise InputError(f"{name} must be a whole number from {lowest} to {highest}{context}; got {shown(value)}")
+        raise InputError(
+            f"{name} must be a whole number from {lowest} to {highest}{context}; got {shown(value)}"
+        )
     return int(number)
 
 
@@ -84,7 +88,9 @@ def choice(name: str, value: Any, allowed: Collection[str], context: str = "") -
 
 def exact_text(number: Fraction) -> str:
     """A decimal where one is exact, else p/q. `exact` reads it back."""
-    places = next((k for k in range(number.denominator.bit_length()) if 10**k % number.denominator == 0), None)
+    places = next(
+        (k for k in range(number.denominator.bit_length()) if 10**k % number.denominator == 0), None
+    )
     if places is None:
         return str(number)
     return f"{Decimal(f'{int(number * 10**places)}e-{places}'):f}"

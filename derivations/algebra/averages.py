@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -87,7 +88,7 @@ class GaussianAverage(Average):
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
         if self.free_symbols or self.ranges:
             return None
-        return self.rewrite(sp.Integral)._eval_evalf(prec)
+        return self.rewrite(sp.Integral).evalf(math.ceil(prec * math.log10(2)))
 
 
 class PriorAverage(Average):

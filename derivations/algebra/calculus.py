@@ -46,7 +46,9 @@ def linearity(expr: sp.Expr) -> sp.Expr:
     """E[a f + b g] → a E[f] + b E[g], in every average."""
 
     def spread(average: Average) -> sp.Expr:
-        parts = (term.as_independent(*average.bound, as_Add=False) for term in linear_terms(average.integrand))
+        parts = (
+            term.as_independent(*average.bound, as_Add=False) for term in linear_terms(average.integrand)
+        )
         return sp.Add(*(constant * average.of(rest) for constant, rest in parts))
 
     return expr.replace(lambda node: isinstance(node, Average), spread)

@@ -28,7 +28,11 @@ def sign(expr: sp.Expr) -> int:
     }
     for form in (lambda value: value, sp.expand, sp.factor):
         value = form(expr.xreplace(roots))
-        for answer, holds in ((0, value.is_zero), (1, value.is_extended_positive), (-1, value.is_extended_negative)):
+        for answer, holds in (
+            (0, value.is_zero),
+            (1, value.is_extended_positive),
+            (-1, value.is_extended_negative),
+        ):
             if holds:
                 return answer
     raise NotDerivable(f"the order of the cases depends on the sign of {expr}")
@@ -36,7 +40,11 @@ def sign(expr: sp.Expr) -> int:
 
 def ascending(edges: Iterable[sp.Expr]) -> list[sp.Expr]:
     """The distinct edges, in order."""
-    edges = sorted(dict.fromkeys(edges), key=cmp_to_key(lambda left, right: sign(left - right)))
+
+    def compare(left: sp.Expr, right: sp.Expr) -> int:
+        return sign(left - right)
+
+    edges = sorted(dict.fromkeys(edges), key=cmp_to_key(compare))
     return edges[:1] + [right for left, right in pairwise(edges) if sign(right - left)]
 
 

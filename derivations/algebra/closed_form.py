@@ -27,7 +27,9 @@ def _taylor(polynomial: sp.Expr, variable: sp.Symbol, at: sp.Expr) -> list[sp.Ex
 def _tidy(expr: sp.Expr) -> sp.Expr:
     """Put over one denominator and factor, leaving sums of bare roots such as κ − √q ξ unexpanded."""
     radicals = {power.base for power in expr.atoms(sp.Pow) if not power.exp.is_Integer}
-    whole = [term for term in expr.atoms(sp.Add) if term in radicals or not any(t.has(sp.Add) for t in term.args)]
+    whole = [
+        term for term in expr.atoms(sp.Add) if term in radicals or not any(t.has(sp.Add) for t in term.args)
+    ]
     names = {term: sp.Dummy() for term in whole}
     return sp.factor(expr.xreplace(names)).xreplace({name: term for term, name in names.items()})
 
@@ -75,7 +77,9 @@ def integrate_gaussian(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
     def opened(node: sp.Basic) -> sp.Expr | None:
         if not (isinstance(node, GaussianAverage) and node.variable == gaussian):
             return None
-        pieces = [(term, case) for case in cases(node.integrand, gaussian) for term in linear_terms(case.formula)]
+        pieces = [
+            (term, case) for case in cases(node.integrand, gaussian) for term in linear_terms(case.formula)
+        ]
         return sp.Add(*(_integral(term, gaussian, case) for term, case in pieces if term != 0))
 
     return sp.Add(*linear_terms(rewrite(expr, opened, f"average over {gaussian}")))

@@ -55,7 +55,9 @@ def envelope_cases(cost: sp.Expr, z: sp.Symbol, h: sp.Symbol, chi: sp.Expr) -> l
     for start, stop in pairwise([-sp.oo, *ends, sp.oo]):
 
         def within(value: sp.Expr, lower: sp.Expr = start, upper: sp.Expr = stop) -> bool:
-            return (lower == -sp.oo or sign(value - lower) > 0) and (upper == sp.oo or sign(upper - value) > 0)
+            return (lower == -sp.oo or sign(value - lower) > 0) and (
+                upper == sp.oo or sign(upper - value) > 0
+            )
 
         rivals = [option.formula for option in candidates if within(_inside(start, stop), *option[:2])]
         cuts = [root for pair in combinations(rivals, 2) for root in _crossings(*pair, h) if within(root)]

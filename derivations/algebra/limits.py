@@ -58,7 +58,9 @@ def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
         mean, spread = field.subs(gaussian, 0), field.diff(gaussian)
         cost, softness = cost.xreplace({field: z}), sp.cancel(beta * spread**2)
         if cost == 0 or cost.has(gaussian, beta) or softness.has(gaussian, beta):
-            raise NotDerivable(f"the integrand is not exp(−βV) of a field whose spread in {gaussian} is O(β^(−1/2))")
+            raise NotDerivable(
+                f"the integrand is not exp(−βV) of a field whose spread in {gaussian} is O(β^(−1/2))"
+            )
         return sp.exp(-beta * Moreau(cost, z, mean, softness))
 
     return _constants_out(rewrite(expr, peak, f"average over {gaussian}"))
@@ -85,7 +87,9 @@ def _leading(expr: sp.Basic, large: sp.Symbol) -> tuple[sp.Basic, sp.Expr]:
         return values[0] ** expr.exp, orders[0] * expr.exp
     if isinstance(expr, sp.log):
         return sp.log(values[0]) + orders[0] * sp.log(large), sp.S.Zero
-    continuous = isinstance(expr, sp.exp | H | GaussianMass) or (max(orders) <= 0 and expr.func in (Moreau, V))
+    continuous = isinstance(expr, sp.exp | H | GaussianMass) or (
+        max(orders) <= 0 and expr.func in (Moreau, V)
+    )
     if any(value.has(large) for value in values) or not continuous:
         raise NotDerivable(f"{expr} has no power law in {large}")
     ends = (c if n == 0 else 0 if n < 0 else sign(c) * sp.oo for c, n in zip(values, orders, strict=True))
@@ -105,7 +109,9 @@ def _common_factor_out(expr: sp.Expr) -> sp.Expr:
         return common, sp.Add(*(term / common for term in total.args))
 
     logs = {f: sp.Add(*map(sp.log, factored(f.args[0]))) for f in expr.atoms(sp.log) if f.args[0].is_Add}
-    below = {f: sp.Mul(*factored(f.base)) ** f.exp for f in expr.atoms(sp.Pow) if f.base.is_Add and f.exp == -1}
+    below = {
+        f: sp.Mul(*factored(f.base)) ** f.exp for f in expr.atoms(sp.Pow) if f.base.is_Add and f.exp == -1
+    }
     return expr.xreplace(logs | below)
 
 

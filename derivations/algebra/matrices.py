@@ -31,13 +31,13 @@ def trace(expr: sp.Expr) -> sp.Expr:
         product = node.args[0]
         for factor in node.args[1:]:
             product = product @ factor
-        sizes = product.sizes.free_symbols
+        sizes = [size for size in product.sizes if size.is_Symbol]
         terms: dict[sp.Expr, sp.Expr] = {}
         for term in sp.Add.make_args(sp.expand(product.trace())):
             entries, count = term.as_independent(*sizes, as_Add=False)
             number, entries = entries.as_coeff_Mul()
             terms[entries] = terms.get(entries, 0) + number * count
-        return sp.Add(*(sp.factor(count) * entries for entries, count in terms.items()))
+        return sp.Add(*(sp.factor(count, *sizes) * entries for entries, count in terms.items()))
 
     return rewrite(expr, value, "trace of Parisi matrices")
 
@@ -47,7 +47,9 @@ def determinant(expr: sp.Expr) -> sp.Expr:
     """Open each determinant of a Parisi matrix: the eigenvalues, raised to their multiplicities."""
 
     def value(node: sp.Basic) -> sp.Expr | None:
-        return node.args[0].det() if isinstance(node, Det) and isinstance(node.args[0], ParisiMatrix) else None
+        return (
+            node.args[0].det() if isinstance(node, Det) and isinstance(node.args[0], ParisiMatrix) else None
+        )
 
     return rewrite(expr, value, "determinant of a Parisi matrix")
 
@@ -81,7 +83,11 @@ def gaussian_determinant(expr: sp.Expr) -> sp.Expr:
         if not (isinstance(node, GaussianAverage) and isinstance(node.integrand, sp.exp)):
             return None
         coefficient, form = node.integrand.exp.as_independent(QuadraticForm, as_Add=False)
-        if not isinstance(form, QuadraticForm) or form.args[1] != node.variable or coefficient.has(node.label):
+        if (
+            not isinstance(form, QuadraticForm)
+            or form.args[1] != node.variable
+            or coefficient.has(node.label)
+        ):
             return None
         return 1 / sp.sqrt(Det(1 - 2 * coefficient * form.args[0]))
 

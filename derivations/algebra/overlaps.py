@@ -46,7 +46,9 @@ def second_moment(expr: sp.Expr) -> sp.Expr:
         if not (isinstance(node, GaussianAverage) and len(node.ranges) == 1):
             return None
         constant, fields = node.integrand.as_independent(node.label)
-        return constant * _covariance(*fields.args, node) if fields.is_Mul and len(fields.args) == 2 else None
+        if not (fields.is_Mul and len(fields.args) == 2):
+            return None
+        return constant * _covariance(fields.args[0], fields.args[1], node)
 
     return rewrite(expr, contract, "Gaussian average of two linear fields")
 

@@ -104,7 +104,9 @@ class ParisiMatrix(sp.Basic):
         return ParisiMatrix(self.sizes, [gap / size for gap, size in zip(gaps, self.sizes, strict=True)])
 
     def inverse(self) -> ParisiMatrix:
-        return self.apply(lambda eigenvalue: 1 / eigenvalue)
+        """With the block sizes cancelled from its denominators, so that r can be set to 0."""
+        coefficients = self.apply(lambda eigenvalue: 1 / eigenvalue).coefficients
+        return ParisiMatrix(self.sizes, [sp.factor(coefficient) for coefficient in coefficients])
 
     def as_explicit(self) -> sp.ImmutableMatrix:
         """Every entry. The sizes must be integers by now: use `subs` first."""
@@ -125,7 +127,11 @@ class ParisiMatrix(sp.Basic):
 
     def _latex(self, printer: sp.printing.printer.Printer) -> str:
         total, *middle, _ = (printer._print(size) for size in self.sizes)
-        blocks = [f"J_{{{total}}}", *(rf"I_{{{total}/{n}}} \otimes J_{{{n}}}" for n in middle), f"I_{{{total}}}"]
+        blocks = [
+            f"J_{{{total}}}",
+            *(rf"I_{{{total}/{n}}} \otimes J_{{{n}}}" for n in middle),
+            f"I_{{{total}}}",
+        ]
         terms = []
         for coefficient, block in zip(self.coefficients, blocks, strict=True):
             text = printer._print(coefficient)

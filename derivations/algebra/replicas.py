@@ -95,7 +95,7 @@ def sum_over_blocks(expr: sp.Expr) -> sp.Expr:
     """wᵀ B_i w is the sum, over the blocks of B_i, of the square of the block's total."""
 
     def blocks(node: sp.Basic) -> sp.Expr | None:
-        forms = node.atoms(QuadraticForm) if isinstance(node, PriorAverage | GaussianAverage) else ()
+        forms = node.atoms(QuadraticForm) if isinstance(node, PriorAverage | GaussianAverage) else set()
         if len(forms) != 1:
             return None
         (form,) = forms
@@ -116,7 +116,9 @@ def sum_over_blocks(expr: sp.Expr) -> sp.Expr:
 def _square_in(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, list[Range]] | None:
     """Read a term as c Σ_ranges S², where S is a sum."""
     for factor in sp.Mul.make_args(term):
-        inside, ranges = (factor.function, factor.limits[::-1]) if isinstance(factor, sp.Sum) else (factor, [])
+        inside, ranges = (
+            (factor.function, factor.limits[::-1]) if isinstance(factor, sp.Sum) else (factor, [])
+        )
         if inside.is_Pow and inside.exp == 2 and isinstance(inside.base, sp.Sum | sp.Add):
             return term / factor, inside.base, list(ranges)
     return None

@@ -8,6 +8,7 @@ import sympy as sp
 
 
 def density(t: sp.Expr) -> sp.Expr:
+    t = -t if t.could_extract_minus_sign() else t  # so that the densities at t and −t cancel
     return sp.exp(-(t**2) / 2) / sp.sqrt(2 * sp.pi)
 
 
@@ -18,7 +19,7 @@ class _FromErfc(sp.Function):
         return True
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        return self.rewrite(sp.erfc)._eval_evalf(prec)
+        return None if self.free_symbols else self.rewrite(sp.erfc)._eval_evalf(prec)
 
     def _pythoncode(self, printer: Any) -> str:
         return f"({printer._print(self.rewrite(sp.erfc))})"

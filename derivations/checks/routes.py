@@ -23,7 +23,9 @@ Sides = Callable[[Point, int], tuple[complex, complex]]
 ORDERS = (12, 18, 26)
 
 
-def decide(sides: Sides, points: Iterable[Point], method: str, digits: int = 9, sizes: Sizes | None = None) -> Verdict:
+def decide(
+    sides: Sides, points: Iterable[Point], method: str, digits: int = 9, sizes: Sizes | None = None
+) -> Verdict:
     """True if the sides agree at every point; false only if a gap survives finer quadrature."""
     method = f"{method}, to {digits} digits"
     for point in points:
@@ -47,7 +49,9 @@ def decide(sides: Sides, points: Iterable[Point], method: str, digits: int = 9, 
 
 def _different(method: str, point: Point, left: complex, right: complex) -> Verdict:
     where = {str(name): float(value) for name, value in point.items() if not isinstance(value, sp.MatrixBase)}
-    values = tuple(side.real if abs(side.imag) < 1e-9 * abs(side) + 1e-300 else side for side in (left, right))
+    values = tuple(
+        side.real if abs(side.imag) < 1e-9 * abs(side) + 1e-300 else side for side in (left, right)
+    )
     return Verdict("false", method, point=where, values=values)  # type: ignore[arg-type]
 
 
@@ -95,7 +99,9 @@ def identity(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdic
 
 def _same_polynomial(left: sp.Expr, right: sp.Expr) -> bool:
     nodes = sp.preorder_traversal(sp.Tuple(left, right))
-    if not all(isinstance(node, sp.Tuple | sp.Add | sp.Mul | sp.Pow | sp.Symbol | sp.Rational) for node in nodes):
+    if not all(
+        isinstance(node, sp.Tuple | sp.Add | sp.Mul | sp.Pow | sp.Symbol | sp.Rational) for node in nodes
+    ):
         return False
     return bool((left - right).is_polynomial() and sp.expand(left - right) == 0)
 
@@ -117,9 +123,13 @@ def substitution(before: sp.Expr, after: sp.Expr, definitions: Mapping[Any, Any]
     """Evaluate the old line with the defined symbols and functions set to their values."""
     functions = {name: body for name, body in definitions.items() if isinstance(body, sp.Lambda)}
     setting = setting_for(before, after)
-    defined = Setting(functions={**functions, **{k: f for k, f in setting.functions.items() if k not in functions}})
+    defined = Setting(
+        functions={**functions, **{k: f for k, f in setting.functions.items() if k not in functions}}
+    )
     left, right = Evaluator(before, defined), Evaluator(after, setting)
-    values = {name: Evaluator(sp.S(body), setting) for name, body in definitions.items() if name not in functions}
+    values = {
+        name: Evaluator(sp.S(body), setting) for name, body in definitions.items() if name not in functions
+    }
 
     def sides(point: Point, order: int) -> tuple[complex, complex]:
         given = {name: value(point, order) for name, value in values.items()}
@@ -133,7 +143,9 @@ def ansatz(before: sp.Expr, after: sp.Expr, matrices: Mapping[sp.Symbol, ParisiM
     """Evaluate the general line on matrices filled in entry by entry."""
 
     def explicit(sizes: Sizes) -> dict[sp.Symbol, sp.Matrix]:
-        return {name: sp.Matrix(matrix.xreplace(dict(sizes)).as_explicit()) for name, matrix in matrices.items()}
+        return {
+            name: sp.Matrix(matrix.xreplace(dict(sizes)).as_explicit()) for name, matrix in matrices.items()
+        }
 
     return identity(before, after, explicit=explicit, how="the previous line on explicit matrices")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -21,8 +22,9 @@ _VARIABLE = re.compile(r"xi\d|[huwz]")
 _SUBSCRIPTS = (symbols.i, symbols.j, symbols.mu)
 
 
+@lru_cache(maxsize=4096)
 def latex(expr: sp.Basic) -> str:
-    return _Printer().doprint(expr)
+    return _Printer().fresh(expr)
 
 
 def is_negative(term: sp.Expr) -> bool:
@@ -43,13 +45,18 @@ def ordered_terms(expr: sp.Expr) -> list[sp.Expr]:
         weight = _weight(term)
         names = {symbol.name for symbol in term.free_symbols}
         noise = max((name.replace("u", "xj") for name in names if re.fullmatch(r"xi\d|u", name)), default="")
-        return weight, not weight and is_negative(term), noise, not term.is_Number, sp.count_ops(term), str(term)
+        text = latex(unsigned(term))
+        return weight, not weight and is_negative(term), noise, not term.is_Number, len(text), text
 
     return sorted(sp.Add.make_args(expr), key=rank)
 
 
 def _weight(term: sp.Expr) -> int:
-    return term.has(*_HEAVY) + term.has(Average) + term.has(symbols.constraint, symbols.V, symbols.v, symbols.alpha)
+    return (
+        term.has(*_HEAVY)
+        + term.has(Average)
+        + term.has(symbols.constraint, symbols.V, symbols.v, symbols.alpha)
+    )
 
 
 def _is_heavy(factor: sp.Expr) -> bool:
@@ -58,7 +65,7 @@ def _is_heavy(factor: sp.Expr) -> bool:
 
 def _place_in_product(factor: sp.Expr) -> tuple[Any, ...]:
     """Numbers, parameters, brackets, integration variables, exponentials, other functions, averages."""
-    text = str(factor)
+    text = latex(factor) if _is_heavy(factor) or factor.has(sp.Add) else str(factor)
     if _is_heavy(factor):
         return 3, isinstance(factor, _OPERATORS), factor.has(Average), not isinstance(factor, sp.exp), text
     if _VARIABLE.fullmatch(re.split(r"\W", text)[0]):
@@ -68,11 +75,15 @@ def _place_in_product(factor: sp.Expr) -> tuple[Any, ...]:
 
 class _Printer(LatexPrinter):
     def _print(self, expr: Any, **options: Any) -> str:
+        # Fitting a formula to the page prints its parts many times over.
+        return latex(expr) if isinstance(expr, sp.Expr) and not options else super()._print(expr, **options)
+
+    def fresh(self, expr: sp.Basic) -> str:
         # A folded node's `_latex` leads back here, so it must not be consulted.
         if isinstance(expr, Folded):
             methods = (getattr(self, f"_print_{kind.__name__}", None) for kind in type(expr).__mro__)
             return next(filter(None, methods))(expr)
-        return super()._print(expr, **options)
+        return super()._print(expr)
 
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         if isinstance(symbol, ReplicaMatrix):
@@ -101,10 +112,17 @@ class _Printer(LatexPrinter):
     def _print_Indexed(self, member: sp.Indexed) -> str:
         below = " ".join(self._print(index) for index in member.indices if index in _SUBSCRIPTS)
         above = " ".join(self._print(index) for index in member.indices if index not in _SUBSCRIPTS)
-        return self._print(member.base.label) + (f"_{{{below}}}" if below else "") + (f"^{{{above}}}" if above else "")
+        return (
+            self._print(member.base.label)
+            + (f"_{{{below}}}" if below else "")
+            + (f"^{{{above}}}" if above else "")
+        )
 
     def _print_Add(self, expr: sp.Expr, order: Any = None) -> str:
-        signed = [("- " if is_negative(term) else "+ ") + self._print(unsigned(term)) for term in ordered_terms(expr)]
+        signed = [
+            ("- " if is_negative(term) else "+ ") + self._print(unsigned(term))
+            for term in ordered_terms(expr)
+        ]
         return re.sub(r"^\+ |(?<=^-) ", "", " ".join(signed))
 
     def _print_Mul(self, expr: sp.Expr) -> str:
@@ -112,9 +130,20 @@ class _Printer(LatexPrinter):
             rest = unsigned(expr)
             return "-" + (self._factor(rest) if rest.is_Add else self._print(rest))
         number, rest = expr.as_coeff_Mul()
-        factors = [factor for factor in sp.Mul.make_args(rest) if factor != 1]
+        factors = []
+        for factor in sp.Mul.make_args(rest):
+            # SymPy multiplies numbers into brackets: (a − b)/2 becomes a/2 − b/2.
+            base, power = factor.as_base_exp()
+            if (
+                base.is_Add
+                and power in (1, -1)
+                and all(not term.as_coeff_Mul()[0].is_Integer for term in base.args)
+            ):
+                content, base = base.primitive()
+                number, factor = number * content**power, base**power
+            factors += [factor] if factor != 1 else []
         over, under = ([] if part == 1 else [part] for part in sp.fraction(number))
-        heavy = []
+        heavy: list[sp.Expr] = []
         for factor in factors:
             if factor.is_Pow and factor.exp.is_Rational and factor.exp < 0:
                 under.append(sp.Pow(factor.base, -factor.exp))
@@ -127,7 +156,11 @@ class _Printer(LatexPrinter):
         if any(map(_is_heavy, under)):
             over, heavy = over + heavy, []
         front = rf"\frac{{{self._product(over)}}}{{{self._product(under)}}}" if under else ""
-        return (front + " " + self._product(heavy, alone=False) if heavy else front) if under else self._product(over + heavy)
+        return (
+            (front + " " + self._product(heavy, alone=False) if heavy else front)
+            if under
+            else self._product(over + heavy)
+        )
 
     def _product(self, factors: list[sp.Expr], alone: bool = True) -> str:
         if len(factors) == 1 and alone:
@@ -150,7 +183,13 @@ class _Printer(LatexPrinter):
     def _inline(self, expr: sp.Expr) -> str:
         """For exponents and limits, where a built-up fraction would be too small to read."""
         if expr.is_Add:
-            return re.sub(r"^\+", "", "".join(("-" if is_negative(t) else "+") + self._inline(unsigned(t)) for t in ordered_terms(expr)))
+            return re.sub(
+                r"^\+",
+                "",
+                "".join(
+                    ("-" if is_negative(t) else "+") + self._inline(unsigned(t)) for t in ordered_terms(expr)
+                ),
+            )
         over, under = sp.fraction(expr)
         return self._print(expr) if under == 1 else f"{self._factor(over)}/{self._factor(under)}"
 
@@ -184,10 +223,13 @@ class _Printer(LatexPrinter):
         if len(expr.args) == 2 and [branch.expr for branch in expr.args] == [1, 0]:
             return rf"\mathbf{{1}}\!\left[{self._print(expr.args[0].cond)}\right]"
         rows = (
-            self._print(formula) + (r" & \text{otherwise}" if cond == sp.true else rf" & \text{{if }} {self._print(cond)}")
+            self._print(formula)
+            + (r" & \text{otherwise}" if cond == sp.true else rf" & \text{{if }} {self._print(cond)}")
             for formula, cond in expr.args
         )
-        return r"\begin{cases} " + r" \\[4pt] ".join(rf"\displaystyle {row}" for row in rows) + r" \end{cases}"
+        return (
+            r"\begin{cases} " + r" \\[4pt] ".join(rf"\displaystyle {row}" for row in rows) + r" \end{cases}"
+        )
 
     def _print_Relational(self, condition: Any) -> str:
         """With the field on the left, whichever way SymPy has turned it."""
@@ -215,10 +257,16 @@ class _Printer(LatexPrinter):
     def _print_Average(self, average: Average) -> str:
         variable = self._print(average.variable)
         if isinstance(average, CorrelatedAverage):
-            variable = rf"{self._print(average.label)} \sim \mathcal{{N}}(0,\, {self._matrix(average.covariance)})"
+            variable = (
+                rf"{self._print(average.label)} \sim \mathcal{{N}}(0,\, {self._matrix(average.covariance)})"
+            )
         elif average.ranges:
             variable = rf"\{{{variable}\}}"
-        head = rf"\int\! dP_w({variable})" if isinstance(average, PriorAverage) else rf"\mathbb{{E}}_{{{variable}}}"
+        head = (
+            rf"\int\! dP_w({variable})"
+            if isinstance(average, PriorAverage)
+            else rf"\mathbb{{E}}_{{{variable}}}"
+        )
         return rf"{head}\, {self._operand(average.integrand)}"
 
     def _print_Tr(self, trace: Tr) -> str:
@@ -226,7 +274,11 @@ class _Printer(LatexPrinter):
 
     def _print_Det(self, determinant: Folded) -> str:
         (matrix,) = determinant.args
-        return rf"\det\!\left({self._matrix(matrix)}\right)" if matrix.is_Add else rf"\det {self._matrix(matrix)}"
+        return (
+            rf"\det\!\left({self._matrix(matrix)}\right)"
+            if matrix.is_Add
+            else rf"\det {self._matrix(matrix)}"
+        )
 
     def _print_QuadraticForm(self, form: Binder) -> str:
         matrix, member, _ = form.args

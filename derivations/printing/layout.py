@@ -11,7 +11,7 @@ from derivations.algebra.nodes import Binder
 from derivations.printing.latex import is_negative, latex, ordered_terms, unsigned
 from derivations.printing.width import width
 
-PAGE = 37.0  # em
+PAGE = 35.0  # em
 _LETTERS = "ABCGKLMNPRSUWY"
 
 
@@ -43,11 +43,13 @@ def display(name: str, expr: sp.Basic) -> str:
 
 def aligned_rows(name: str, expr: sp.Basic, relation: str = "=") -> list[str]:
     """The rows of an `aligned` environment."""
-    if not isinstance(expr, sp.Expr):
+    expr = sp.sympify(expr, strict=True)
+    if not isinstance(expr, sp.Expr) or expr.is_Matrix:
         return [f"{name} &{relation if name else ''} {latex(expr)}"]
     room = PAGE - max(width(name), 1.0) - 1.4
     letters = (sp.Dummy(letter + suffix) for suffix in ("", *"123456789") for letter in _LETTERS)
-    rows, named = [], {}
+    rows: list[str] = []
+    named: dict[sp.Expr, sp.Dummy] = {}
     pending = [(f"{name} &{relation if name else ''}", expr)]
     for head, body in pending:
         known = len(named)
@@ -68,7 +70,9 @@ def _broken(head: str, terms: list[sp.Expr], room: float) -> list[str]:
     return [f"{head} {rows[0]}", *(rf"&\quad {row}" for row in rows[1:])]
 
 
-def _shortened(term: sp.Expr, room: float, named: dict[sp.Expr, sp.Dummy], letters: Iterator[sp.Dummy]) -> sp.Expr:
+def _shortened(
+    term: sp.Expr, room: float, named: dict[sp.Expr, sp.Dummy], letters: Iterator[sp.Dummy]
+) -> sp.Expr:
     """Give names to parts of the term until it fits."""
     while width(latex(term)) > room:
         parts = {part: width(latex(part)) for part in _parts(term)}
@@ -90,7 +94,7 @@ def _parts(term: sp.Expr) -> list[sp.Expr]:
 
 def _merit(part: sp.Expr, size: float, term: sp.Expr, room: float, named: dict[sp.Expr, sp.Dummy]) -> float:
     natural = part.is_Add or isinstance(part, sp.Piecewise)
-    saved = size * term.count(part)
+    saved = size * sum(node == part for node in sp.preorder_traversal(term))
     return saved * (1.0 if natural else 0.3) * (1.5 if part in named else 1.0)
 
 

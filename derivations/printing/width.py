@@ -12,8 +12,19 @@ _EMS = {
     **dict.fromkeys(("=", "<", ">", r"\sim", r"\leq", r"\geq"), 1.33),
     **dict.fromkeys((r"\log", r"\exp", r"\det"), 1.7),
     **dict.fromkeys((r"\left", r"\right", r"\,", r"\middle"), 0.18),
-    **dict.fromkeys((r"\hat", r"\mathrm", r"\mathbf", r"\mathbb", r"\mathcal", r"\text", r"\displaystyle"), 0.0),
-    **{r"\!": -0.17, r"\;": 0.28, r"\sqrt": 0.95, r"\int": 1.1, r"\operatorname": 0.2, "&": 1.0, "(": 0.42, ")": 0.42},
+    **dict.fromkeys(
+        (r"\hat", r"\mathrm", r"\mathbf", r"\mathbb", r"\mathcal", r"\text", r"\displaystyle"), 0.0
+    ),
+    **{
+        r"\!": -0.17,
+        r"\;": 0.28,
+        r"\sqrt": 0.95,
+        r"\int": 1.1,
+        r"\operatorname": 0.2,
+        "&": 1.0,
+        "(": 0.42,
+        ")": 0.42,
+    },
 }
 
 

@@ -13,7 +13,9 @@ from derivations.symbols import X, a, b, constraint, d, i, indexed, j, m, mu, r,
 POTENTIAL = r"\Phi^{(r)}"
 
 
-def field(site: sp.Symbol, sample: tuple[sp.Symbol, ...] = (), replica: tuple[sp.Symbol, ...] = ()) -> sp.Expr:
+def field(
+    site: sp.Symbol, sample: tuple[sp.Symbol, ...] = (), replica: tuple[sp.Symbol, ...] = ()
+) -> sp.Expr:
     """z = w·x/√d, summed over the index `site`."""
     return sp.Sum(indexed(X, *sample, site) * indexed(w, site, *replica), (site, 1, d)) / sp.sqrt(d)
 

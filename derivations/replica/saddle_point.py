@@ -10,8 +10,8 @@ import sympy as sp
 
 from derivations import rules
 from derivations.errors import NotDerivable
-from derivations.model import STEP
 from derivations.learning import rademacher_complexity
+from derivations.model import STEP
 from derivations.replica import zero_temperature
 from derivations.step import Step
 from derivations.symbols import alpha, chi, kappa

@@ -93,18 +93,27 @@ class Compiled:
         lines = program.needed([*outputs, *extras])
 
         def at(stage: Stage) -> list[tuple[sp.Symbol, sp.Expr]]:
-            return [line for line in lines.items() if program.stage(line[0]) == stage and line[0] not in averages]
+            return [
+                line for line in lines.items() if program.stage(line[0]) == stage and line[0] not in averages
+            ]
 
         known = [*arguments, *(name for name, _ in at(BEFORE))]
         self._before = _lambdify(arguments, at(BEFORE), known)
         self._integrals = [
-            (_lambdify([*known, variable], at(variable), list(group.values())), _lambdify(known, [], features[variable]))
+            (
+                _lambdify([*known, variable], at(variable), list(group.values())),
+                _lambdify(known, [], features[variable]),
+            )
             for variable, group in groups.items()
         ]
-        self._after = _lambdify([*known, *(name for group in groups.values() for name in group)], at(AFTER), outputs)
+        self._after = _lambdify(
+            [*known, *(name for group in groups.values() for name in group)], at(AFTER), outputs
+        )
 
     @staticmethod
-    def _features(program: Program, variable: sp.Symbol, group: dict[sp.Symbol, sp.Expr]) -> list[list[sp.Expr]]:
+    def _features(
+        program: Program, variable: sp.Symbol, group: dict[sp.Symbol, sp.Expr]
+    ) -> list[list[sp.Expr]]:
         """(intercept, slope) of each argument of H that is linear in the variable: H turns over where it is 0."""
 
         def at_zero(name: sp.Expr) -> sp.Expr:
@@ -113,14 +122,21 @@ class Compiled:
             operation = program.lines[name]
             return program.add(operation.func(*map(at_zero, operation.args)))
 
-        tails = (line for line in program.needed(group.values()).values() if isinstance(line, H | GaussianMass))
+        tails = (
+            line for line in program.needed(group.values()).values() if isinstance(line, H | GaussianMass)
+        )
         slopes = {edge: program.derivative(edge, variable) for line in tails for edge in line.args}
-        return [[at_zero(edge), slope] for edge, slope in slopes.items() if slope and program.stage(slope) == BEFORE]
+        return [
+            [at_zero(edge), slope]
+            for edge, slope in slopes.items()
+            if slope and program.stage(slope) == BEFORE
+        ]
 
     def __call__(self, values: Sequence[Fraction | Mpf], precision: Precision) -> list[Mpf]:
         ops = precision.arithmetic
         with ops.active():
-            known, averages = self._before(ops, *map(ops.number, values)), []
+            known = self._before(ops, *map(ops.number, values))
+            averages: list[Any] = []
             for integrand, edges in self._integrals:
                 pairs = [[float(ops.result(part)) for part in pair] for pair in edges(ops, *known)]
                 features = [(-intercept / slope, 1 / abs(slope)) for intercept, slope in pairs if slope]

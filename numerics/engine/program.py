@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import sympy as sp
 
 from derivations.algebra.averages import Average
 
 # When a line can be computed: up front, at each node of the average over a variable, or after the averages.
-Stage = sp.Symbol | str
+Stage: TypeAlias = sp.Symbol | str
 BEFORE, AFTER = "before", "after"
 
 
@@ -46,7 +47,10 @@ class Program:
             return self._line(expr.func(*operands, evaluate=False) if operands else expr)
         fixed = [operand for operand in operands if self.stage(operand) == BEFORE]
         if 1 < len(fixed) < len(operands):
-            operands = [self.add(expr.func(*fixed)), *(operand for operand in operands if operand not in fixed)]
+            operands = [
+                self.add(expr.func(*fixed)),
+                *(operand for operand in operands if operand not in fixed),
+            ]
         return self._line(expr.func(*operands, evaluate=False))
 
     def _power(self, base: sp.Expr, exponent: sp.Rational) -> sp.Expr:

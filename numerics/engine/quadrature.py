@@ -68,6 +68,7 @@ def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Fe
     nodes, weights = _rule(arithmetic, order)
     pending = _first_panels(math.sqrt(2 * math.log(10) * (digits + 4)), features)
     kept: list[Array] = []
+    scale = np.array(-math.inf)
     while pending:
         if len(kept) + len(pending) > _MOST_PANELS:
             raise Unresolved("rounding noise keeps the quadrature from converging")
@@ -77,12 +78,13 @@ def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Fe
         sizes = arithmetic.magnitudes(sums)
         if not np.all(sizes < math.inf):
             raise Unresolved("an integrand is not finite")
-        if not kept:
-            scale = sizes.max(axis=(0, 1))
+        scale = np.maximum(scale, sizes.max(axis=(0, 1)))
         # The rule is exact to degree 2n: carry the decay from degree n/2 to n on to there.
         middle, last = sizes[:, 1:3].max(axis=1), sizes[:, 3:].max(axis=1)
         errors = last + 2 * np.fmin(last - middle, 0)
         rough = (errors > scale - digits).any(axis=1)
         kept += list(sums[~rough, 0])
-        pending = [half for panel, split in zip(pending, rough, strict=True) if split for half in _halves(*panel)]
+        pending = [
+            half for panel, split in zip(pending, rough, strict=True) if split for half in _halves(*panel)
+        ]
     return np.sum(kept, axis=0)

@@ -6,12 +6,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-
-import numpy as np
+from typing import Any
 
 from numerics.engine.arithmetic import Mpf, Unresolved, context
 from numerics.engine.gateway import Precision
-from numerics.engine.search import GUARDS, Located, Problem, curvatures
+from numerics.engine.search import GUARDS, Located, Problem
 from numerics.engine.system import Evaluation, Parameters, System
 from numerics.errors import NoSolution
 
@@ -38,10 +37,15 @@ def _reported(found: Evaluation) -> list[Mpf]:
     return [found.value, *found.observables.values()]
 
 
-def _newton_point(point: list[Mpf], gradient: list[Mpf], hessian: list[list[Mpf]], digits: int) -> list[Mpf]:
+def _scaled(hessian: list[list[Mpf]], digits: int) -> tuple[Any, list[Mpf]]:
+    """The Hessian with a unit diagonal, and the scale of each variable that makes it so."""
     mp = context(digits)
     scale = [1 / mp.sqrt(abs(row[k])) for k, row in enumerate(hessian)]
-    matrix = mp.matrix([[s * entry * t for entry, t in zip(row, scale, strict=True)] for row, s in zip(hessian, scale, strict=True)])
+    return mp.diag(scale) * mp.matrix(hessian) * mp.diag(scale), scale
+
+
+def _newton_point(point: list[Mpf], gradient: list[Mpf], hessian: list[list[Mpf]], digits: int) -> list[Mpf]:
+    mp, (matrix, scale) = context(digits), _scaled(hessian, digits)
     step = mp.lu_solve(matrix, [s * slope for s, slope in zip(scale, gradient, strict=True)])
     return [mp.mpf(value) - s * move for value, s, move in zip(point, scale, step, strict=True)]
 
@@ -53,13 +57,14 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     everything reported, and the second no longer moves the point.
     """
     system, target = problem.system, digits + SPARE
-    point, guard = problem.point(located.coordinates), max(5, GUARDS[located.rung])
-    known, hessian_known, hessian = 8.0, 0.0, []
+    point, guard = problem.point(located), max(5, GUARDS[located.rung])
+    known, hessian_known = 8.0, 0.0  # right digits of the point, and of the point that the Hessian is from
+    hessian: list[list[Mpf]] = []
     previous: list[Mpf] | None = None
     for _ in range(_MOST_PASSES):
         working = min(target, math.ceil(2.2 * known))
         precision = Precision.of(problem.engine, working, guard)
-        fresh = not hessian or known + hessian_known < target
+        fresh = not hessian or known + hessian_known < min(target, 1.5 * known)
         try:
             found = system.evaluate(point, parameters, precision, hessian=fresh)
             hessian = found.hessian or hessian
@@ -74,7 +79,7 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
         hessian_known = min(settled, working) if fresh else hessian_known
         if working == target:
             if previous and min(settled, _agreement(previous, _reported(found))) >= target:
-                _require_signature(problem, hessian)
+                _require_signature(problem, hessian, precision.arithmetic.digits)
                 return Solution(found.value, found.observables, dict(zip(system.names, moved, strict=True)))
             # A step longer than Newton's method promised is noise from the last grid.
             guard += 4 if settled > min(known, target) - 3 else max(6, guard // 2)
@@ -83,12 +88,18 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     raise NoSolution(f"the saddle point did not settle to {digits} digits")
 
 
-def _require_signature(problem: Problem, hessian: list[list[Mpf]]) -> None:
-    if np.sum(curvatures(np.array(hessian, dtype=float))[0] < 0) != problem.falling:
+def _require_signature(problem: Problem, hessian: list[list[Mpf]], digits: int) -> None:
+    mp = context(digits)
+    if (
+        sum(value < 0 for value in mp.eigsy(_scaled(hessian, digits)[0], eigvals_only=True))
+        != problem.falling
+    ):
         raise NoSolution("the stationary point that was reached is not of the physical kind")
 
 
-def evaluate(system: System, point: Sequence[Fraction], parameters: Parameters, digits: int, engine: str) -> Evaluation:
+def evaluate(
+    system: System, point: Sequence[Fraction], parameters: Parameters, digits: int, engine: str
+) -> Evaluation:
     """The functional and its equations at a given point, vouched for in the same way."""
     previous, guard = None, 5
     while guard <= _LARGEST_GUARD + digits:

@@ -7,51 +7,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
-from numerics.engine.arithmetic import Array, Mpf, Unresolved, context
+from numerics.engine.arithmetic import Array, Mpf, Unresolved
+from numerics.engine.chart import Chart
 from numerics.engine.gateway import DOUBLE, Precision
 from numerics.engine.system import Parameters, System
 from numerics.errors import NoSolution
 
-# A positive variable is searched by its logarithm, and one in (0, 1) by its logit.
-Domain = Literal["positive", "unit", "real"]
-
 GUARDS = (0, 10, 25, 60)  # digits lost to cancellation that each rung allows for; the first rung is float64
-_MOST_LEGS = 120
+_MOST_LEGS = 80
 
 
-@dataclass(frozen=True)
-class Problem:
-    """Which stationary point is wanted: one whose Hessian has `falling` negative eigenvalues."""
-
-    system: System
-    domains: tuple[Domain, ...]
-    falling: int
-    engine: str
-
-    @property
-    def sense(self) -> int:
-        """1 at a maximum, −1 at a minimum, 0 at a true saddle."""
-        return {len(self.domains): 1, 0: -1}.get(self.falling, 0)
-
-    def point(self, coordinates: Array) -> list[Mpf]:
-        return [value for value, _, _ in self.chart(coordinates)]
-
-    def chart(self, coordinates: Array) -> list[tuple[Mpf, Mpf, Mpf]]:
-        """Each variable, with its first and second derivative in its coordinate."""
-        mp, charts = context(100), []
-        for domain, coordinate in zip(self.domains, map(float, coordinates), strict=True):
-            if domain == "real":
-                charts.append((mp.mpf(coordinate), mp.one, mp.zero))
-                continue
-            odds = mp.exp(coordinate)
-            share = odds / (1 + odds)
-            spread = share / (1 + odds)
-            charts.append((odds, odds, odds) if domain == "positive" else (share, spread, spread * (1 - 2 * share)))
-        return charts
+class Diverged(ArithmeticError):
+    """Newton's method started too far from the saddle point."""
 
 
 @dataclass(frozen=True)
@@ -61,15 +31,29 @@ class Located:
     coordinates: Array
     rung: int = 0
 
+    def coincides(self, other: Located) -> bool:
+        return bool(np.abs(self.coordinates - other.coordinates).max() < 1e-3)
 
-def curvatures(hessian: Array) -> tuple[Array, Array]:
-    """Eigenvalues and directions after scaling to a unit diagonal, so that weak directions are not lost."""
-    scale = 1 / np.sqrt(np.abs(np.diag(hessian)))
-    scaled = hessian * np.outer(scale, scale)
-    if not np.all(np.isfinite(scaled)):
-        raise Unresolved("the functional is flat here")
-    values, vectors = np.linalg.eigh(scaled)
-    return values, vectors * scale[:, None]
+
+@dataclass(frozen=True)
+class Problem:
+    """Which stationary point is wanted: one whose Hessian has `falling` negative eigenvalues."""
+
+    system: System
+    chart: Chart
+    falling: int
+    engine: str
+
+    @property
+    def sense(self) -> int:
+        """1 at a maximum, −1 at a minimum, 0 at a true saddle."""
+        return {len(self.system.names): 1, 0: -1}.get(self.falling, 0)
+
+    def precision(self, rung: int) -> Precision:
+        return Precision.of(self.engine, 8, GUARDS[rung]) if rung else DOUBLE
+
+    def point(self, at: Located) -> list[Mpf]:
+        return list(self.chart.expand(at.coordinates, self.precision(max(at.rung, 1)))[0])
 
 
 class _Local:
@@ -77,29 +61,32 @@ class _Local:
 
     def __init__(self, problem: Problem, parameters: Parameters, at: Located) -> None:
         if np.abs(at.coordinates).max() > 200:
-            raise Unresolved("the search ran away")
-        precision = Precision.of(problem.engine, 8, GUARDS[at.rung]) if at.rung else DOUBLE
-        point, first, second = zip(*problem.chart(at.coordinates), strict=True)
-        found = problem.system.evaluate(point, parameters, precision, hessian=True)
-        slopes, stretch = np.array(found.gradient, dtype=float), np.array(first, dtype=float)
-        self.value, self.gradient = found.value, slopes * stretch
+            raise Diverged
+        precision = problem.precision(at.rung)
+        point, first, second = problem.chart.expand(at.coordinates, precision)
+        found = problem.system.evaluate(list(point), parameters, precision, hessian=True)
+        slopes, curvatures = (np.array(part, dtype=first.dtype) for part in (found.gradient, found.hessian))
+        self.value, self.gradient = found.value, (slopes @ first).astype(float)
         with np.errstate(all="ignore"):
-            hessian = np.array(found.hessian, dtype=float) * np.outer(stretch, stretch)
-            values, vectors = curvatures(hessian + np.diag(slopes * np.array(second, dtype=float)))
+            hessian = (first.T @ curvatures @ first + second @ slopes).astype(float)
+            # Scaled to a unit diagonal, weak directions are not lost beside stiff ones.
+            scale = 1 / np.sqrt(np.abs(np.diag(hessian)))
+            if not np.all(np.isfinite(scaled := hessian * np.outer(scale, scale))):
+                raise Unresolved("the functional is flat here")
+            values, vectors = np.linalg.eigh(scaled)
             self.proper = np.sum(values < 0) == problem.falling
             # Away from an extremum, turn the wrong curvatures over so that the step still improves the value.
             values = -problem.sense * np.abs(values) if problem.sense else values
-            self._inverse = (vectors / values) @ vectors.T
-        if not np.all(np.isfinite(self._inverse)):
-            raise Unresolved("the functional is flat here")
+            self._inverse = (vectors / values) @ vectors.T * np.outer(scale, scale)
 
     def step(self, gradient: Array) -> Array:
         return -self._inverse @ gradient
 
 
 def newton(problem: Problem, parameters: Parameters, start: Located, attempts: int) -> tuple[Located, int]:
-    """The saddle point near `start`, and the evaluations that it took. Raises `Unresolved` otherwise."""
+    """The saddle point near `start`, and the evaluations that it took."""
     at, here, radius = start, _Local(problem, parameters, start), 1.0
+    trouble: ArithmeticError = Diverged()
     for attempt in range(1, attempts + 1):
         step = here.step(here.gradient)
         size = np.abs(step).max()
@@ -111,13 +98,13 @@ def newton(problem: Problem, parameters: Parameters, start: Located, attempts: i
             closer = np.abs(here.step(there.gradient)).max() < size
             trusted = not problem.sense or (here.proper and size < 0.3)
             better = problem.sense * (there.value - here.value) > 0 or (trusted and closer)
-        except Unresolved:
-            better = False
+        except Unresolved as error:
+            better, trouble = False, error
         if better:
             at, here, radius = trial, there, min(2 * radius, 2.0)
-        elif (radius := min(radius, size) / 4) < 1e-4:
-            break
-    raise Unresolved("Newton's method did not converge")
+        elif (radius := min(radius, size) / 4) < 1e-3:
+            raise Unresolved("even the shortest steps are lost in noise")
+    raise trouble
 
 
 def from_seeds(problem: Problem, parameters: Parameters, seeds: Iterable[Sequence[float]]) -> Located:
@@ -127,7 +114,7 @@ def from_seeds(problem: Problem, parameters: Parameters, seeds: Iterable[Sequenc
         for start in starts:
             try:
                 return newton(problem, parameters, Located(start, rung), 40)[0]
-            except Unresolved:
+            except (Diverged, Unresolved):
                 continue
     raise NoSolution("no saddle point was found from any seed")
 
@@ -142,16 +129,17 @@ def follow(problem: Problem, path: Callable[[float], Parameters], length: float,
         move = -position if abs(position) <= 1.2 * leg else -leg * np.sign(position)
         guess = replace(at, coordinates=at.coordinates + move * velocity)
         try:
-            # After repeated failures the branch may have ended: allow the longer climb to the next.
-            found, effort = newton(problem, path(position + move), guess, 10 if failures < 4 else 40)
-        except Unresolved:
-            failures, leg = failures + 1, abs(move) / 2
-            if failures > 3 * len(GUARDS):
+            # After a failure the branch may have ended: allow the longer climb to the next.
+            found, effort = newton(problem, path(position + move), guess, 40 if failures else 12)
+        except (Diverged, Unresolved) as error:
+            if (failures := failures + 1) > 6:
                 break
-            if failures % 3 == 2:
-                at = replace(at, rung=min(at.rung + 1, len(GUARDS) - 1))
+            if (isinstance(error, Unresolved) or failures > 3) and at.rung + 1 < len(GUARDS):
+                at = replace(at, rung=at.rung + 1)
+            else:
+                leg = abs(move) / 2
             continue
-        velocity = (found.coordinates - at.coordinates) / move
+        velocity = (found.coordinates - at.coordinates) / move * (effort <= 12)
         at, position, failures = found, position + move, 0
-        leg = abs(move) * (2 if effort <= 4 else 1)
+        leg = abs(move) * (2 if effort <= 5 else 1)
     raise NoSolution("the saddle point was lost on the way to these parameters")

@@ -46,11 +46,17 @@ class System:
     def _second_order(self) -> Compiled:
         equations: list[sp.Expr] = self._outputs[len(self._outputs) - len(self.names) :]
         variables = self.functional.variables
-        jacobian = [self._program.derivative(equations[row], variables[column]) for row, column in self._pairs]
+        jacobian = [
+            self._program.derivative(equations[row], variables[column]) for row, column in self._pairs
+        ]
         return Compiled(self._program, [*self._outputs, *jacobian], self._arguments)
 
     def evaluate(
-        self, point: Sequence[Fraction | Mpf], parameters: Parameters, precision: Precision, hessian: bool = False
+        self,
+        point: Sequence[Fraction | Mpf],
+        parameters: Parameters,
+        precision: Precision,
+        hessian: bool = False,
     ) -> Evaluation:
         compiled = self._second_order if hessian else self._first_order
         given = [parameters[symbol.name] for symbol in self.functional.parameters]
@@ -60,7 +66,9 @@ class System:
         gradient = [next(values) for _ in self.names]
         upper = dict(zip(self._pairs, values, strict=hessian))
         rows = range(len(self.names) if hessian else 0)
-        return Evaluation(value, observables, gradient, [[upper[min(i, j), max(i, j)] for j in rows] for i in rows])
+        return Evaluation(
+            value, observables, gradient, [[upper[min(i, j), max(i, j)] for j in rows] for i in rows]
+        )
 
 
 @lru_cache(maxsize=32)

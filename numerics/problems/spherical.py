@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
+
+import sympy as sp
 
 from derivations import ground_state_functional
 from derivations.replica.saddle_point import capacity_functional
 from numerics.engine import refine, search
 from numerics.engine.arithmetic import Mpf, context, to_mpf
+from numerics.engine.chart import Chart, logistic
 from numerics.engine.refine import Solution
-from numerics.engine.search import Problem
+from numerics.engine.search import Located, Problem
 from numerics.engine.system import Parameters, system
 
 # At this multiple of the capacity the 1RSB maximum stands well clear of RS, for every margin.
 _ANCHOR = 4
+
+
+def _breaking(ratio: sp.Expr, odds: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """(Ω, q₀) from the logarithms of Ω(1 − q₀) and of q₀/(1 − q₀)."""
+    return sp.exp(ratio) * (1 + sp.exp(odds)), logistic(odds)
+
+
+# The energy depends stiffly on χ(1 + Ω(1 − q₀)), which plays the part of the RS χ, and weakly on the rest.
+_ONE_STEP = Chart(3, lambda total, ratio, odds: (sp.exp(total) * logistic(-ratio), *_breaking(ratio, odds)))
+_SYMMETRIC = Chart(1, lambda total: [sp.exp(total)])
+_HARD_WALL = Chart(2, _breaking)
 
 
 def gardner_capacity(kappa: Fraction, digits: int, engine: str) -> Mpf:
@@ -22,31 +37,51 @@ def gardner_capacity(kappa: Fraction, digits: int, engine: str) -> Mpf:
 
 def one_step_capacity(kappa: Fraction, digits: int, engine: str) -> Solution:
     """For κ < 0. It merges with Gardner's as κ → 0, so it is followed from κ = −1 in log |κ|."""
-    problem = Problem(system(capacity_functional(1)), ("positive", "unit"), 0, engine)
+    problem = Problem(system(capacity_functional(1)), _HARD_WALL, 0, engine)
     mp = context(digits + 30)
 
     def path(distance: float) -> Parameters:
         return {"kappa": to_mpf(kappa, mp.dps) * mp.exp(distance) if distance else kappa}
 
     length = -float(mp.ln(to_mpf(-kappa, mp.dps)))
-    located = search.follow(problem, path, length, search.from_seeds(problem, path(length), [(2, 1)]))
+    located = search.follow(problem, path, length, search.from_seeds(problem, path(length), [(1.4, 0.7)]))
     return refine.refine(problem, path(0), located, digits)
 
 
-def ground_state(ansatz: str, alpha: Fraction, kappa: Fraction, floor: Mpf, digits: int, engine: str) -> Solution:
-    """The maximum at an α above `floor`, a capacity. It is followed from the anchor in log(α − floor)."""
+def _rival_seeds(found: Located, excess: float, kappa: float) -> list[tuple[float, float, float]]:
+    """Just above capacity, at a small negative margin, the 1RSB functional can have two maxima.
+
+    One continues the solution at κ = 0, and one the solution at the 1RSB capacity. They cross near
+    |κ|³ = excess/60, on a line that ends at κ ≈ −0.05; the window below surrounds it widely.
+    """
+    if not (-0.15 < kappa < 0 and excess < min(0.02, 1000 * abs(kappa) ** 3)):
+        return []
+    total = found.coordinates[0]
+    return [(total, -3, -0.8 * math.log(excess) - 1), (total, 0.7, -2 * math.log(-kappa) - 0.5)]
+
+
+def ground_state(
+    ansatz: str, alpha: Fraction, kappa: Fraction, floor: Mpf, digits: int, engine: str
+) -> Solution:
+    """The highest maximum at an α above `floor`, a capacity. It is followed from the anchor in log(α − floor)."""
     mp = floor.context
-    excess = to_mpf(alpha, mp.dps) - floor
-    length = float(mp.ln((_ANCHOR - 1) * floor / excess))
+    excess = to_mpf(alpha, mp.dps) / floor - 1
+    length = float(mp.ln((_ANCHOR - 1) / excess))
 
     def path(distance: float) -> Parameters:
-        return {"alpha": floor + excess * mp.exp(distance) if distance else alpha, "kappa": kappa}
+        return {"alpha": floor * (1 + excess * mp.exp(distance)) if distance else alpha, "kappa": kappa}
 
-    problem = symmetric = Problem(system(ground_state_functional("rs")), ("positive",), 1, engine)
-    start = rs_start = search.from_seeds(symmetric, path(length), [(0,)])
-    if ansatz == "1rsb":
-        problem = Problem(system(ground_state_functional(ansatz)), ("positive", "positive", "unit"), 3, engine)
-        # Breaking the symmetry lowers χ and keeps Ωχ of order one.
-        seeds = [(rs_start.coordinates[0] - drop, 1 + drop - rs_start.coordinates[0], 1) for drop in (1.5, 3, 0.5)]
-        start = search.from_seeds(problem, path(length), seeds)
-    return refine.refine(problem, path(0), search.follow(problem, path, length, start), digits)
+    problem = Problem(system(ground_state_functional("rs")), _SYMMETRIC, 1, engine)
+    start = search.from_seeds(problem, path(length), [(0,)])
+    if ansatz == "rs":
+        return refine.refine(problem, path(0), search.follow(problem, path, length, start), digits)
+
+    problem = Problem(system(ground_state_functional("1rsb")), _ONE_STEP, 3, engine)
+    seeds = [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)]
+    maxima = [search.follow(problem, path, length, search.from_seeds(problem, path(length), seeds))]
+    for seed in _rival_seeds(maxima[0], float(excess), float(kappa)):
+        rival = search.from_seeds(problem, path(0), [seed])
+        if not any(rival.coincides(other) for other in maxima):
+            maxima.append(rival)
+    solutions = (refine.refine(problem, path(0), maximum, digits) for maximum in maxima)
+    return max(solutions, key=lambda solution: solution.value)

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadscope
+
+.PHONY: demo test test-slow test-book lint lab notebooks book benchmark pins
+
+demo: .venv/.core
+	$(BIN)/rademacher energy --alpha 4 --ansatz rs --digits 30
+	$(BIN)/rademacher energy --alpha 4 --ansatz 1rsb --digits 30
+
+test: .venv/.test
+	$(PYTEST) --nbval --nbval-current-env notebooks/*.ipynb tests
+
+test-slow: .venv/.test
+	$(BIN)/python -m pytest -n 2 -m slow
+
+test-book: book .venv/.test
+	$(BIN)/python -m pytest -m browser
+
+lint: .venv/.lint .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: .venv/.lab
+	touch notebooks/*.py  # after a checkout the .ipynb may be newer, and JupyterLab would refuse the pair
+	$(BIN)/jupyter lab notebooks
+
+notebooks: .venv/.test
+	$(BIN)/python book/tools/notebooks.py
+
+book: .venv/.book
+	$(BIN)/python book/tools/mathjax.py
+	rm -rf book/_build
+	$(BIN)/jupyter-book build book -W -n --keep-going -q
+	@echo "open book/_build/html/index.html"
+
+benchmark: .venv/.core
+	$(BIN)/python tests/benchmarks/run.py
+
+pins:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[$*]"
+	@touch $@

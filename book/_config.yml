@@ -1,0 +1,26 @@
+title: Rademacher complexity by replicas
+author: the rademacher-replica developers
+copyright: "2026"
+only_build_toc_files: true
+execute:
+  # The notebooks are stored executed, and `make test` re-executes them.
+  execute_notebooks: "off"
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+html:
+  use_multitoc_numbering: false
+sphinx:
+  recursive_update: true
+  config:
+    mathjax_path: mathjax/tex-svg-full.js
+    mathjax3_config:
+      svg:
+        scale: 0.88
+      options:
+        # The menu would load further files from the network.
+        enableMenu: false
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    html_show_sourcelink: false
+    html_theme_options:
+      navbar_persistent: []

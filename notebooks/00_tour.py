@@ -1,0 +1,77 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # A five-minute tour
+#
+# Draw $m$ Gaussian points in $d$ dimensions and give each a random label $\pm1$. How many of the labels must the
+# best hyperplane get wrong? With $\alpha = m/d$ fixed and $d \to \infty$, the answer is $e\,d$, where $e$ is the
+# ground-state energy of a spin glass. The Rademacher complexity of the perceptron is $R = 1 - 2e/\alpha$.
+#
+# ## Get a number
+
+# %%
+from numerics import ground_state
+
+ground_state(4, digits=30)
+
+# %% [markdown]
+# With four samples per dimension, the best hyperplane misclassifies $e/\alpha \approx 7.7\,\%$ of them. Every digit
+# shown is right for the ansatz named, here one step of replica symmetry breaking (1RSB); when the digits cannot be
+# reached, the call raises. The same from a shell is `rademacher energy --alpha 4 --digits 30`.
+#
+# ## See the formula behind it
+#
+# No formula for $e$ is written in the package. It is derived, each time, from the definition of the partition
+# function. Here is the function that the simplest ansatz, replica symmetry (RS), maximises.
+
+# %%
+from derivations import ground_state_functional, show
+
+functional = ground_state_functional("rs")
+show(functional.expr, "e")
+
+# %% [markdown]
+# ## Look at one step
+#
+# A derivation is a chain of steps. Each names its rule and the paper's equation, and is checked by a route that does
+# not use the rule.
+
+# %%
+steps = functional.derivation.steps
+next(step for step in steps if step.equation == 71)
+
+# %%
+print(
+    f"{sum(bool(step.check()) for step in steps)} of {len(steps)} steps pass their checks"
+)
+
+# %% [markdown]
+# ## Use the rules yourself
+#
+# The rules work on your own expressions. This is the Hubbard–Stratonovich transformation, on the Curie–Weiss
+# coupling of $r$ spins.
+
+# %%
+import sympy as sp
+
+from derivations import Line, rules
+from derivations.symbols import a, r, xi0
+
+s, J = sp.IndexedBase("s"), sp.Symbol("J", positive=True)
+weight = Line("W", sp.exp(J / (2 * r) * sp.Sum(s[a], (a, 1, r)) ** 2))
+weight.then(rules.hubbard_stratonovich, xi0)
+
+# %% [markdown]
+# ## Where to go next
+#
+# - To follow the calculation, start at [replicas and overlaps](20_replicas.ipynb), with the
+#   [notation](01_notation.ipynb) at hand.
+# - For curves and numbers, go to [the spherical perceptron](30_spherical.ipynb).

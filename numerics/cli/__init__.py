@@ -1,0 +1,28 @@
+"""The `rademacher` command: each subcommand is a thin call of a public function."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+
+from numerics.cli.parser import build_parser
+from numerics.errors import InputError, NoSolution
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+        status = arguments.run(arguments)
+        sys.stdout.flush()
+        return status or 0
+    except (InputError, NoSolution) as error:
+        print(f"rademacher: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("rademacher: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

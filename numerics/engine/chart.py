@@ -1,0 +1,41 @@
+"""Coordinates for the search: unconstrained, and chosen so that the functional's valleys are straight."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from numerics.engine.arithmetic import Array
+from numerics.engine.gateway import DOUBLE, Compiled, Precision
+from numerics.engine.program import Program
+
+
+def logistic(coordinate: sp.Expr) -> sp.Expr:
+    """Covers (0, 1), as `sympy.exp` covers the positive numbers."""
+    return 1 / (1 + sp.exp(-coordinate))
+
+
+class Chart:
+    """`variables(*coordinates)` gives a functional's variables as SymPy expressions."""
+
+    def __init__(self, size: int, variables: Callable[..., Sequence[sp.Expr]]) -> None:
+        self._size, self._variables = size, variables
+
+    @cached_property
+    def _compiled(self) -> Compiled:
+        program, coordinates = Program(), sp.symbols(f"c:{self._size}", real=True)
+        values = [program.add(variable) for variable in self._variables(*coordinates)]
+        first = [program.derivative(value, c) for value in values for c in coordinates]
+        second = [program.derivative(slope, c) for slope in first for c in coordinates]
+        return Compiled(program, [*values, *first, *second], coordinates)
+
+    def expand(self, coordinates: Array, precision: Precision) -> tuple[Array, Array, Array]:
+        """The variables v_k, then ∂v_k/∂c_i at [k, i], then ∂²v_k/∂c_i∂c_j at [i, j, k]."""
+        n = self._size
+        flat = np.array(self._compiled([Fraction(c) for c in coordinates], precision))
+        slopes = flat[n:].astype(float) if precision is DOUBLE else flat[n:]
+        return flat[:n], slopes[: n * n].reshape(n, n), slopes[n * n :].reshape(n, n, n).transpose(1, 2, 0)

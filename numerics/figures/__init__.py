@@ -1,0 +1,1 @@
+"""Plots. Presentation only: every number in them comes from `numerics.problems`."""

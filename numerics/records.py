@@ -1,0 +1,78 @@
+"""Results: the inputs, the values, and how many of their digits are right."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import mpmath
+from mpmath import libmp
+
+from numerics.inputs import exact_text
+
+FORMAT = 1
+
+Mpf: TypeAlias = Any
+Status: TypeAlias = Literal["stable", "bound", "undetermined"]
+
+
+def decimal(value: Mpf, digits: int) -> str:
+    """With all `digits` significant digits, trailing zeros too. A Python integer is exact, and stays short."""
+    if isinstance(value, int) or value == 0:
+        return str(int(value))
+    return str(
+        Decimal(libmp.to_str(value._mpf_, digits, strip_zeros=False, min_fixed=0, max_fixed=0))
+    ).lower()
+
+
+def rounded(value: Mpf, digits: int) -> Mpf:
+    """An `mpmath.mpf` that holds the digits that are right and no others, whatever `mp.dps` is."""
+    return mpmath.mp.make_mpf(libmp.from_str(decimal(value, digits), libmp.dps_to_prec(digits + 20), "n"))
+
+
+@dataclass(frozen=True, repr=False)
+class Record:
+    """Inputs are `Fraction`s and values are `mpmath.mpf`s, right to `digits` significant digits."""
+
+    quantity: ClassVar[str]
+    digits: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints. Real numbers are decimal strings."""
+        ordered = sorted(fields(self), key=lambda field: field.name == "digits")
+        values = {field.name: self._plain(getattr(self, field.name)) for field in ordered}
+        return {"format": FORMAT, "quantity": self.quantity, **values}
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._plain(entry) for name, entry in value.items()}
+        if isinstance(value, Fraction):
+            return exact_text(value)
+        return decimal(value, self.digits) if hasattr(value, "_mpf_") else value
+
+    def __repr__(self) -> str:
+        rows: dict[str, Any] = {}
+        for name, value in list(self.to_dict().items())[2:]:
+            rows |= value if isinstance(value, dict) else {name: value}
+        width = max(map(len, rows))
+        return "\n".join(f"{name:{width}}  {value}" for name, value in rows.items() if value is not None)
+
+
+@dataclass(frozen=True, repr=False)
+class GroundState(Record):
+    """`energy` is per dimension. `rademacher` is 1 − 2·energy/α, and None at a non-zero margin."""
+
+    quantity = "energy"
+
+    alpha: Fraction
+    kappa: Fraction
+    weights: str
+    cost: str
+    spectrum: str
+    ansatz: str
+    energy: Mpf
+    rademacher: Mpf | None
+    order_parameters: dict[str, Mpf]
+    status: Status

@@ -1,0 +1,31 @@
+import sys
+
+import pytest
+
+
+def _forget_derivations():
+    for name, module in list(sys.modules.items()):
+        if name.startswith("derivations.replica"):
+            for member in vars(module).values():
+                getattr(member, "cache_clear", lambda: None)()
+
+
+@pytest.fixture
+def rederive(monkeypatch):
+    """A monkeypatch under which the derivations run afresh, and which leaves none of its results behind."""
+    _forget_derivations()
+    yield monkeypatch
+    monkeypatch.undo()
+    _forget_derivations()
+
+
+@pytest.fixture
+def run(capsys):
+    """Call the command line; returns (exit status, stdout, stderr)."""
+    from numerics.cli import main
+
+    def call(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call

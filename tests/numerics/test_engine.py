@@ -1,0 +1,93 @@
+from fractions import Fraction
+
+import mpmath
+import pytest
+import sympy as sp
+
+from derivations import GaussianAverage, GaussianMass, H, ground_state_functional
+from derivations.symbols import xi0
+from numerics import InputError, saddle_point_equations
+from numerics.engine.arithmetic import Unresolved, context
+from numerics.engine.gateway import DOUBLE, Compiled, Precision
+from numerics.engine.program import Program
+from numerics.engine.system import system
+
+s, t = sp.symbols("s t", real=True)
+PRECISIONS = [DOUBLE, Precision.of("arb", 15, 3), Precision.of("arb", 100, 3), Precision.of("mpmath", 30, 3)]
+
+
+def evaluate(expr, precision, **values):
+    program = Program()
+    symbols = [sp.Symbol(name, real=True) for name in values]
+    return Compiled(program, [program.add(expr)], symbols)(list(map(Fraction, values.values())), precision)[0]
+
+
+def close(found, expected, digits):
+    return abs(context(130).mpf(found) / context(130).mpf(sp.N(expected, 130)._mpf_) - 1) < 10.0**-digits
+
+
+@pytest.mark.parametrize("precision", PRECISIONS, ids=lambda precision: str(precision.digits))
+class TestEveryArithmetic:
+    def test_literals_keep_full_precision(self, precision):
+        expr = t / 3 + sp.sqrt(2) / sp.pi + sp.E + 1 / t**2 + t ** sp.Rational(1, 3)
+        assert close(evaluate(expr, precision, t=7), expr.subs(t, 7), precision.digits)
+
+    @pytest.mark.parametrize("side", [1, -1])
+    def test_mass_in_a_far_tail(self, precision, side):
+        ends = sorted((20 * side, 21 * side))
+        found = evaluate(GaussianMass(s, t), precision, s=ends[0], t=ends[1])
+        assert close(found, (H(20) - H(21)).rewrite(sp.erfc), precision.digits)
+
+    @pytest.mark.parametrize("steepness", [1, 10**5])
+    def test_average_of_a_tail(self, precision, steepness):
+        found = evaluate(GaussianAverage(H(s * (xi0 - t)), xi0), precision, s=steepness, t="0.3")
+        expected = H(-sp.Rational(3, 10) * steepness / sp.sqrt(1 + steepness**2))
+        assert close(found, expected, precision.digits - 1)
+
+    def test_average_of_a_narrow_window(self, precision):
+        window = GaussianMass(10**4 * (xi0 - t), 10**4 * (xi0 - t) + 1)
+        low, high = ((k - 3000) / sp.sqrt(1 + 10**8) for k in (0, 1))
+        expected = (H(low) - H(high)).rewrite(sp.erfc)
+        assert close(
+            evaluate(GaussianAverage(window, xi0), precision, t="0.3"), expected, precision.digits - 1
+        )
+
+    @pytest.mark.parametrize("expr", [sp.log(t - 2), sp.sqrt(t - 2), 1 / (t - 1)], ids=str)
+    def test_outside_the_domain_raises(self, precision, expr):
+        with pytest.raises(Unresolved):
+            evaluate(expr, precision, t=1)
+
+
+def test_unknown_functions_are_refused():
+    with pytest.raises(NotImplementedError, match="DiracDelta"):
+        evaluate(sp.DiracDelta(t), DOUBLE, t=1)
+
+
+def test_hessian_matches_differences_of_the_equations():
+    one_step, precision = system(ground_state_functional("1rsb")), Precision.of("arb", 30, 5)
+    parameters = {"alpha": Fraction(5), "kappa": Fraction(1, 3)}
+    point, step = [Fraction(1, 5), Fraction(9), Fraction(7, 10)], Fraction(1, 10**12)
+    hessian = one_step.evaluate(point, parameters, precision, hessian=True).hessian
+    for k in range(3):
+        moved = ([value + side * step * (n == k) for n, value in enumerate(point)] for side in (1, -1))
+        above, below = (one_step.evaluate(at, parameters, precision).gradient for at in moved)
+        for n in range(3):
+            assert abs((above[n] - below[n]) * 10**12 / 2 / hessian[n][k] - 1) < 1e-18
+
+
+def test_public_callables_evaluate_the_public_expressions():
+    equations = saddle_point_equations(5, "1rsb", kappa="1/3", digits=20)
+    point = {"chi": "0.2", "Omega": 9, "q0": "7/10"}
+    values = {name: float(Fraction(value)) for name, value in (point | equations.parameters).items()}
+    functional = equations.functional
+    found = [equations.value(**point), *equations.residuals(*point.values())]
+    for expr, value in zip([functional.expr, *functional.equations], found, strict=True):
+        plain = expr.rewrite(sp.Integral).xreplace({sp.oo: 9, -sp.oo: -9})
+        function = sp.lambdify([*functional.variables, *functional.parameters], plain, "mpmath")
+        assert abs(function(**values) / value - 1) < 1e-9
+
+
+@pytest.mark.parametrize("point", [(1, 1), (1, 1, 1), (-1, 1, 0.5), (1, "x", 0.5), (1, mpmath.nan, 0.5)])
+def test_bad_order_parameters_are_refused(point):
+    with pytest.raises(InputError):
+        saddle_point_equations(4).value(*point)
