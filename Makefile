@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadscope
 
-.PHONY: demo test test-slow test-book lint lab notebooks book benchmark pins
+.PHONY: demo test test-slow test-book lint lab notebooks pages book benchmark pins
 
 demo: .venv/.core
 	$(BIN)/rademacher energy --alpha 4 --ansatz rs --digits 30
 	$(BIN)/rademacher energy --alpha 4 --ansatz 1rsb --digits 30
 
 test: .venv/.test
-	$(PYTEST) --nbval --nbval-current-env notebooks/*.ipynb tests
+	RADEMACHER_PROGRESS=0 $(PYTEST) --nbval --nbval-current-env notebooks/*.ipynb tests
 
 test-slow: .venv/.test
 	$(BIN)/python -m pytest -n 2 -m slow
@@ -28,6 +28,9 @@ lab: .venv/.lab
 
 notebooks: .venv/.test
 	$(BIN)/python book/tools/notebooks.py
+
+pages: .venv/.core
+	$(BIN)/python book/tools/pages.py
 
 book: .venv/.book
 	$(BIN)/python book/tools/mathjax.py

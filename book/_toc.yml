@@ -5,17 +5,25 @@ parts:
     chapters:
       - file: notebooks/00_tour
       - file: notebooks/01_notation
+  - caption: Learning theory
+    chapters:
+      - file: notebooks/10_rademacher
+      - file: notebooks/11_linear_hebb
+      - file: notebooks/12_energy_capacity
   - caption: The replica calculation
     chapters:
       - file: notebooks/20_replicas
       - file: notebooks/21_rs
       - file: notebooks/22_1rsb
       - file: notebooks/23_zero_temperature
+      - file: notebooks/24_rotational
   - caption: Results
     chapters:
       - file: notebooks/30_spherical
   - caption: Reference
     chapters:
+      - file: equations
+      - file: errata
       - file: reference
       - file: methods
       - file: speed

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from derivations.symbols import kappa, z
+from derivations.algebra.averages import SpectralAverage
+from derivations.symbols import Lambda_x, Lambda_y, alpha, eigenvalue, kappa, z
 
 
 @dataclass(frozen=True)
@@ -16,3 +17,21 @@ class Cost:
 
 
 STEP = Cost("step", sp.Piecewise((1, z < kappa), (0, True)))
+
+BINARY = (sp.S.NegativeOne, sp.S.One)
+
+
+def haar_integrand(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    """F(x, y) is the extremum of this over Λ_x and Λ_y, eq. (79). It defines rotationally invariant data.
+
+    Cited through the paper, from Kabashima, J. Phys. Conf. Ser. 95 (2008): the large-d limit of a Haar integral.
+    """
+    return (
+        -SpectralAverage(sp.log(Lambda_x * Lambda_y + eigenvalue), eigenvalue)
+        - (alpha - 1) * sp.log(Lambda_y)
+        + Lambda_x * first
+        + alpha * Lambda_y * second
+        - sp.log(first)
+        - alpha * sp.log(second)
+        - (1 + alpha)
+    ) / 2

@@ -9,13 +9,15 @@ alpha, beta = sp.symbols("alpha beta", positive=True)
 kappa = sp.Symbol("kappa", real=True)
 
 # Indices of sites, samples and replicas.
-i, j, mu, a, b = sp.symbols("i j mu a b", integer=True)
+i, j, mu, nu, a, b = sp.symbols("i j mu nu a b", integer=True)
 
 # A weight, a label, a field, a mean field, a unit Gaussian and an entry of the data.
 w, y, z, h, u, X = sp.symbols("w y z h u X", real=True)
 
 Q = sp.Symbol("Q", positive=True)
 Q_hat = sp.Symbol("Q_hat", real=True)
+eigenvalue = sp.Symbol("lambda", nonnegative=True)  # of XᵀX
+Lambda_x, Lambda_y = sp.symbols("Lambda_x Lambda_y", real=True)
 chi, Omega = sp.symbols("chi Omega", positive=True)
 
 # A generic cost V(y|z), its Boltzmann factor I(y|z) of eq. (39), and a cost v(yz) of the stability alone.

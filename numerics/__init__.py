@@ -3,5 +3,14 @@
 from numerics.api import ground_state, saddle_point_equations
 from numerics.errors import InputError, NoSolution
 from numerics.records import GroundState
+from numerics.symbolic import derive, verify
 
-__all__ = ["GroundState", "InputError", "NoSolution", "ground_state", "saddle_point_equations"]
+__all__ = [
+    "GroundState",
+    "InputError",
+    "NoSolution",
+    "derive",
+    "ground_state",
+    "saddle_point_equations",
+    "verify",
+]

@@ -8,7 +8,17 @@ def _candidates(expr):
     yield expr
     arithmetic = isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log)
     inside = expr.args if arithmetic else expr.args[:1]
-    if type(expr).__name__ not in ("Tr", "Det", "QuadraticForm", "Indexed", "Piecewise", "I", "V"):
+    if type(expr).__name__ not in (
+        "Tr",
+        "TraceOf",
+        "Haar",
+        "Det",
+        "QuadraticForm",
+        "Indexed",
+        "Piecewise",
+        "I",
+        "V",
+    ):
         for argument in inside:
             yield from _candidates(argument)
 

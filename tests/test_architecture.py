@@ -38,6 +38,13 @@ def test_the_engine_and_the_checks_share_nothing():
     assert not {path for path in importers("derivations.checks") if path.startswith("numerics")}
 
 
+def test_no_solver_sees_the_printed_formulas():
+    assert {path for path in importers("derivations.paper") if "/paper/" not in path} == {
+        "derivations/__init__.py",
+        "numerics/symbolic.py",
+    }
+
+
 def test_there_is_one_lambdify_gateway():
     assert [path.as_posix() for path in FILES if "sp.lambdify(" in (ROOT / path).read_text()] == [
         "numerics/engine/gateway.py"

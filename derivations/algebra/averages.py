@@ -101,6 +101,16 @@ class LabelAverage(Average):
     """The average over the label y."""
 
 
+class SpectralAverage(Average):
+    """The average over the eigenvalues of XᵀX."""
+
+
+class DualAverage(Average):
+    """DualAverage(f, u, ranges, y) is ∫du Î(y|u) f, where I(y|z) = ∫du Î(y|u) e^{iuz}."""
+
+    normalised = False
+
+
 class CorrelatedAverage(Average):
     """CorrelatedAverage(f, z[a], [(a, 1, r)], C) averages over a centred Gaussian vector of covariance C.
 
@@ -110,6 +120,19 @@ class CorrelatedAverage(Average):
     @property
     def covariance(self) -> sp.Basic:
         return self.args[3]
+
+
+def split_off_constants(expr: sp.Expr) -> sp.Expr:
+    """Take out of every average the factors and, where its mass is one, the terms that it leaves unchanged."""
+
+    def pulled(average: Average) -> sp.Expr:
+        terms, rest = average.integrand.as_independent(*average.bound, as_Add=True)
+        if not average.normalised:
+            terms, rest = 0, average.integrand
+        factor, rest = rest.as_independent(*average.bound, as_Add=False)
+        return terms + factor * average.of(rest)
+
+    return expr.replace(lambda node: isinstance(node, Average), pulled)
 
 
 def peel(expr: sp.Expr) -> tuple[list[Average], sp.Expr]:

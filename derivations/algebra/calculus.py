@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, GaussianAverage, LabelAverage
-from derivations.algebra.nodes import Moreau, linear_terms, rewrite
+from derivations.algebra.averages import (
+    Average,
+    GaussianAverage,
+    LabelAverage,
+    PriorAverage,
+    split_off_constants,
+)
+from derivations.algebra.nodes import Moreau, collected, linear_terms, rewrite
 from derivations.checks import routes
+from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
 from derivations.step import Line, rule
 
@@ -18,7 +25,7 @@ from derivations.step import Line, rule
 def substitute(expr: sp.Expr, definitions: Mapping[Any, Any]) -> sp.Expr:
     """Give symbols a value, and generic functions a `sympy.Lambda`."""
     for name, body in definitions.items():
-        expr = expr.replace(name, body) if isinstance(body, sp.Lambda) else expr.subs(name, body)
+        expr = expr.replace(name, body) if isinstance(name, type) else expr.subs(name, body)
     return expr
 
 
@@ -31,7 +38,7 @@ def insert(expr: sp.Expr, *parts: Line) -> sp.Expr:
     return sp.Add(*linear_terms(expr.xreplace({part.first.expr: part.expr for part in parts})))
 
 
-def _scaled(before: sp.Expr, after: sp.Expr, factor: sp.Expr) -> Any:
+def _scaled(before: sp.Expr, after: sp.Expr, factor: sp.Expr) -> Verdict:
     return routes.identity(factor * before, after)
 
 
@@ -110,3 +117,70 @@ def solve_linear(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     if slope == 0 or slope.has(variable):
         raise NotDerivable(f"the expression is not linear in {variable}")
     return -constant / slope
+
+
+def stationary_point(expr: sp.Expr, *variables: sp.Symbol) -> dict[sp.Symbol, sp.Expr]:
+    terms = sp.Add(*linear_terms(expr)).as_independent(*variables, as_Add=True)[1]
+    solutions = sp.solve([terms.diff(variable) for variable in variables], variables, dict=True, check=False)
+    if len(solutions) != 1 or set(solutions[0]) != set(variables):
+        raise NotDerivable(f"there is not exactly one stationary point in {variables}")
+    return solutions[0]
+
+
+@rule("Extremise", routes.stationary)
+def extremise(expr: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
+    """The value at the only point that is stationary in the variables."""
+    rest, terms = sp.Add(*linear_terms(expr)).as_independent(*variables, as_Add=True)
+    return tidied(rest + terms.xreplace(stationary_point(expr, *variables)))
+
+
+def tidied(expr: sp.Expr) -> sp.Expr:
+    algebraic, rest = collected(linear_terms(expr)).as_independent(sp.Function, Average, as_Add=True)
+    cancelled = sp.cancel(algebraic)
+    return min(sp.expand(cancelled), sp.factor(cancelled), algebraic, key=sp.count_ops) + rest
+
+
+@rule("Take constant factors out of the logarithms", routes.identity)
+def separate_logarithms(expr: sp.Expr) -> sp.Expr:
+    """Split every logarithm, and every power under one, factor by factor, and add up what comes out."""
+
+    def separated(node: sp.Expr) -> sp.Expr:
+        if isinstance(node, Average):
+            return split_off_constants(node)
+        if node.is_Pow:
+            exponentials, rest = sp.sift(
+                sp.Mul.make_args(node.base), lambda f: isinstance(f, sp.exp), binary=True
+            )
+            return (
+                sp.Mul(*(sp.exp(factor.exp * node.exp) for factor in exponentials))
+                * sp.Mul(*rest) ** node.exp
+            )
+        (argument,) = node.args
+        number, rest = (sp.together(argument) if argument.is_rational_function() else argument).as_coeff_Mul()
+        factors = (factor.as_base_exp() for factor in sp.Mul.make_args(rest))
+        return sp.log(number) + sp.Add(*(power * sp.log(base) for base, power in factors))
+
+    return tidied(expr.replace(lambda node: isinstance(node, Average | sp.log) or node.is_Pow, separated))
+
+
+def _on_values(before: sp.Expr, after: sp.Expr, values: Sequence[sp.Expr]) -> Verdict:
+    return routes.identity(before, after, prior=[(float(value), 1.0) for value in values])
+
+
+@rule("Sum over the values of a weight", _on_values, "definition")
+def discrete_prior(expr: sp.Expr, values: Sequence[sp.Expr]) -> sp.Expr:
+    """The counting measure on `values`. Opposite values pair up into a hyperbolic cosine."""
+
+    def summed(node: sp.Basic) -> sp.Expr | None:
+        if not (isinstance(node, PriorAverage) and isinstance(node.integrand, sp.exp)) or node.ranges:
+            return None
+        terms = []
+        for value in values:
+            exponent, mirrored = (node.integrand.exp.subs(node.variable, sign * value) for sign in (1, -1))
+            if value == 0 or -value not in values:
+                terms.append(sp.exp(exponent))
+            elif value > 0:
+                terms.append(2 * sp.exp((exponent + mirrored) / 2) * sp.cosh((exponent - mirrored) / 2))
+        return sp.Add(*terms)
+
+    return rewrite(expr, summed, "average of an exponential over one weight")

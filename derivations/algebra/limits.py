@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, GaussianAverage
+from derivations.algebra.averages import Average, GaussianAverage, split_off_constants
 from derivations.algebra.cases import sign
-from derivations.algebra.nodes import Moreau, linear_terms, rewrite
+from derivations.algebra.nodes import Moreau, collected, linear_terms, rewrite
 from derivations.algebra.tails import GaussianMass, H
-from derivations.checks import routes
+from derivations.checks import asymptotics, routes
 from derivations.errors import NotDerivable
 from derivations.step import rule
 from derivations.symbols import V, beta, r, z
@@ -21,31 +21,10 @@ def replica_limit(expr: sp.Expr) -> sp.Expr:
         raise NotDerivable("a sum or product over replicas cannot be continued in r")
     if sp.expand(expr.subs(r, 0)) != 0:
         raise NotDerivable("the expression does not vanish at r = 0")
-    return _collected(linear_terms(_constants_out(expr.diff(r).subs(r, 0))))
+    return collected(linear_terms(split_off_constants(expr.diff(r).subs(r, 0))))
 
 
-def _constants_out(expr: sp.Expr) -> sp.Expr:
-    def pulled(average: Average) -> sp.Expr:
-        constant, rest = average.integrand.as_independent(average.label, as_Add=False)
-        return constant * average.of(rest)
-
-    return expr.replace(lambda node: isinstance(node, Average), pulled)
-
-
-def _collected(terms: list[sp.Expr]) -> sp.Expr:
-    """Add up the coefficients of each logarithm and average."""
-    groups: dict[sp.Expr, sp.Expr] = {}
-    algebraic = []
-    for term in terms:
-        coefficient, atom = term.as_independent(sp.log, Average, as_Add=False)
-        if atom == 1:
-            algebraic.append(term)
-        else:
-            groups[atom] = groups.get(atom, 0) + coefficient
-    return sp.Add(*algebraic, *(sp.Mul(*sp.Mul.make_args(sp.factor(c)), atom) for atom, c in groups.items()))
-
-
-@rule("Keep the peak of the innermost integral (Laplace's method)", routes.large_beta, "limit")
+@rule("Keep the peak of the innermost integral (Laplace's method)", asymptotics.large_beta, "limit")
 def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
     """E_u exp(−βV(h + s u)) → exp(−β min_z [V(z) + (z − h)²/2χ]) at large β, where χ = βs² stays finite."""
 
@@ -63,7 +42,7 @@ def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
             )
         return sp.exp(-beta * Moreau(cost, z, mean, softness))
 
-    return _constants_out(rewrite(expr, peak, f"average over {gaussian}"))
+    return split_off_constants(rewrite(expr, peak, f"average over {gaussian}"))
 
 
 def _leading(expr: sp.Basic, large: sp.Symbol) -> tuple[sp.Basic, sp.Expr]:
@@ -74,7 +53,7 @@ def _leading(expr: sp.Basic, large: sp.Symbol) -> tuple[sp.Basic, sp.Expr]:
         return expr, sp.S.Zero
     if isinstance(expr, Average):
         integrand, order = _leading(expr.integrand, large)
-        return expr.of(integrand), order
+        return split_off_constants(expr.of(integrand)), order
     values, orders = zip(*(_leading(argument, large) for argument in expr.args), strict=True)
     if expr.is_Add:
         total = sp.Add(*(value for value, order in zip(values, orders, strict=True) if order == max(orders)))
@@ -115,7 +94,7 @@ def _common_factor_out(expr: sp.Expr) -> sp.Expr:
     return expr.xreplace(logs | below)
 
 
-@rule("Take the limit", routes.limit, "limit")
+@rule("Take the limit", asymptotics.limit, "limit")
 def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
     """The limit large → ∞, term by term and under the averages. Logarithms of `large` must cancel."""
     kept = []
@@ -124,7 +103,7 @@ def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
         if order > 0:
             raise NotDerivable(f"the term {term} diverges with {large}")
         kept += linear_terms(_common_factor_out(value)) if order == 0 else []
-    limit = _collected(kept)
+    limit = collected(kept)
     if limit.has(large):
         raise NotDerivable(f"the expression diverges like log {large}")
     return limit

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import sympy as sp
 
 from derivations.algebra.averages import GaussianAverage, PriorAverage
-from derivations.algebra.nodes import Det, QuadraticForm, ReplicaMatrix, Tr, rewrite
+from derivations.algebra.nodes import Det, QuadraticForm, ReplicaMatrix, Tr, TraceOf, rewrite
 from derivations.algebra.parisi import ParisiMatrix
 from derivations.checks import routes
 from derivations.errors import NotDerivable
@@ -40,6 +40,28 @@ def trace(expr: sp.Expr) -> sp.Expr:
         return sp.Add(*(sp.factor(count, *sizes) * entries for entries, count in terms.items()))
 
     return rewrite(expr, value, "trace of Parisi matrices")
+
+
+@rule("Sum the function over the eigenvalues", routes.identity)
+def trace_by_eigenvalues(expr: sp.Expr) -> sp.Expr:
+    """Parisi matrices with the same blocks share their eigenvectors, so Tr f(A, B) is Σ f(a, b)."""
+
+    def value(node: sp.Basic) -> sp.Expr | None:
+        if not (
+            isinstance(node, TraceOf) and all(isinstance(matrix, ParisiMatrix) for matrix in node.args[1:])
+        ):
+            return None
+        function, *matrices = node.args
+        if len({matrix.sizes for matrix in matrices}) != 1:
+            raise NotDerivable("the matrices have different blocks")
+        constant, rest = function.expr.as_independent(*function.variables, as_Add=True)
+        terms = [matrices[0].sizes[0] * constant]
+        for pairs in zip(*(matrix.spectrum() for matrix in matrices), strict=True):
+            eigenvalues, multiplicities = zip(*pairs, strict=True)
+            terms.append(multiplicities[0] * sp.Lambda(function.variables, rest)(*eigenvalues))
+        return sp.Add(*terms)
+
+    return rewrite(expr, value, "trace of a function of Parisi matrices")
 
 
 @rule("Multiply the eigenvalues", routes.identity)
@@ -94,19 +116,25 @@ def gaussian_determinant(expr: sp.Expr) -> sp.Expr:
     return rewrite(expr, integral, "Gaussian average of the exponential of a quadratic form")
 
 
-@rule("Extremise over the conjugate matrix", routes.stationary)
-def eliminate(expr: sp.Expr, matrix: ReplicaMatrix) -> sp.Expr:
-    """Solve ∂/∂M = 0 and substitute.
+def as_scalars(expr: sp.Expr) -> sp.Expr:
+    """The function g for which traces and log-determinants add up to Tr g."""
+    return expr.replace(TraceOf, lambda f, *matrices: f(*matrices)).replace(Tr, sp.Mul).replace(Det, sp.Mul)
 
-    As log det = Tr log, the terms with M are Tr g(M), whose matrix gradient is the ordinary derivative g′(M).
-    """
-    rest, terms = expr.as_independent(matrix, as_Add=True)
-    scalar = terms.replace(Tr, sp.Mul).replace(Det, lambda argument: argument)
-    numerator, _ = sp.fraction(sp.together(scalar.diff(matrix)))
-    polynomial = sp.Poly(numerator, matrix)
+
+def stationary_matrix(expr: sp.Expr, matrix: ReplicaMatrix) -> sp.Expr:
+    """Solve ∂/∂M = 0. The matrix gradient of Tr g(M) is the ordinary derivative g′(M)."""
+    scalar = as_scalars(expr.as_independent(matrix, as_Add=True)[1])
+    polynomial = sp.Poly(sp.fraction(sp.together(scalar.diff(matrix)))[0], matrix)
     if polynomial.degree() != 1:
         raise NotDerivable(f"the stationarity condition for {matrix} is not linear")
-    solution = sp.expand(-polynomial.nth(0) / polynomial.nth(1))
+    return sp.expand(-polynomial.nth(0) / polynomial.nth(1))
+
+
+@rule("Extremise over the conjugate matrix", routes.stationary)
+def eliminate(expr: sp.Expr, matrix: ReplicaMatrix) -> sp.Expr:
+    """Put for `matrix` the value at which the expression is stationary in it."""
+    rest, terms = expr.as_independent(matrix, as_Add=True)
+    solution = stationary_matrix(expr, matrix)
 
     def linear_trace(*factors: sp.Expr) -> sp.Expr:
         parts = (term.as_independent(ReplicaMatrix) for term in sp.Add.make_args(sp.expand(sp.Mul(*factors))))

@@ -53,10 +53,42 @@ class ReplicaMatrix(sp.Symbol):
 
 overlap_matrix = ReplicaMatrix("Qmatrix")
 conjugate_matrix = ReplicaMatrix("Qmatrix_hat")
+# For correlated data: the overlaps of the Fourier variables u, and their conjugate.
+dual_matrix = ReplicaMatrix("Qmatrix_u")
+dual_conjugate_matrix = ReplicaMatrix("Qmatrix_u_hat")
 
 
 class Tr(Folded):
     """The trace of the product of its arguments."""
+
+
+class TraceOf(Folded):
+    """TraceOf(Lambda((p, s), f), A, B) is Tr f(A, B)."""
+
+
+class Haar(sp.Function):
+    """Haar(x, y, i, j) is the function F(x, y) of eq. (79), differentiated i times in x and j times in y."""
+
+    nargs = 4
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        first, second, i, j = self.args
+        return Haar(first, second, i + (argindex == 1), j + (argindex == 2))
+
+    @staticmethod
+    def given_by(function: sp.Lambda) -> Callable[..., sp.Expr]:
+        """The replacement for `Haar` when F is this function."""
+
+        def value(first: sp.Expr, second: sp.Expr, *orders: int) -> sp.Expr:
+            derivative = function.expr.diff(*zip(function.variables, orders, strict=True))
+            return sp.Lambda(function.variables, derivative)(first, second)
+
+        return value
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        first, second, i, j = self.args
+        derivatives = r"\partial_1 " * int(i) + r"\partial_2 " * int(j)
+        return rf"{derivatives}F\!\left({printer._print(first)},\; {printer._print(second)}\right)"
 
 
 class Det(Folded):
@@ -80,7 +112,15 @@ class Extremum(Binder):
 
 
 class OverlapIntegral(Binder):
-    """OverlapIntegral(f, Q, Q̂) is ∫dQ dQ̂ f, with Q̂ along the imaginary axis and δ normalised to one."""
+    """OverlapIntegral(f, Q, Q̂, n) is ∫dQ dQ̂ f for overlaps of n-vectors, with δ normalised to one."""
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return self.args[1:3]
+
+
+class SlopeAtZero(Binder):
+    """SlopeAtZero(f, r) is the limit of ∂f/∂r as r → 0."""
 
     @property
     def bound(self) -> tuple[sp.Symbol, ...]:
@@ -150,3 +190,16 @@ def linear_terms(expr: sp.Expr) -> list[sp.Expr]:
         rest = [factor for factor in factors if factor is not brackets[0]]
         terms += [part for inner in brackets[0].args for part in linear_terms(sp.Mul(inner, *rest))]
     return terms
+
+
+def collected(terms: list[sp.Expr]) -> sp.Expr:
+    """Add up the coefficients of each logarithm and average."""
+    groups: dict[sp.Expr, sp.Expr] = {}
+    algebraic = []
+    for term in terms:
+        coefficient, atom = term.as_independent(sp.log, Binder, as_Add=False)
+        if atom == 1:
+            algebraic.append(term)
+        else:
+            groups[atom] = groups.get(atom, 0) + coefficient
+    return sp.Add(*algebraic, *(sp.Mul(*sp.Mul.make_args(sp.factor(c)), atom) for atom, c in groups.items()))

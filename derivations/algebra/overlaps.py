@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.averages import CorrelatedAverage, GaussianAverage, PriorAverage
+from derivations.algebra.averages import CorrelatedAverage, DualAverage, GaussianAverage, nest, peel
 from derivations.algebra.nodes import (
     OverlapIntegral,
     QuadraticForm,
     Tr,
     conjugate_matrix,
-    outermost,
+    dual_conjugate_matrix,
+    dual_matrix,
     overlap_matrix,
     rewrite,
     the_only,
 )
-from derivations.checks import routes
+from derivations.checks import asymptotics, routes
 from derivations.errors import NotDerivable
 from derivations.step import rule
-from derivations.symbols import a, alpha, b, d, indexed, m, r, z
+from derivations.symbols import a, alpha, b, constraint, d, indexed, m, r, u, w, z
 
 
 def _loading(field: sp.Expr, average: GaussianAverage) -> sp.Expr:
     """∂field/∂X_i, for a field that is a sum over the family X_i and linear in it."""
     total = the_only(field, sp.Sum)
-    summand = total.function.xreplace({total.variables[0]: average.indices[0]})
+    summand = total.function.xreplace(dict(zip(total.variables[::-1], average.indices, strict=True)))
     loading = (field / total * summand) / average.variable
     if loading.has(average.label):
         raise NotDerivable(f"{field} is not linear in {average.label}")
@@ -35,7 +36,7 @@ def _covariance(first: sp.Expr, second: sp.Expr, average: GaussianAverage) -> sp
     """Stein's lemma, E[X_i F] = E[∂F/∂X_i], applied to the product of two linear fields."""
     product = _loading(first, average) * _loading(second, average)
     constant, summand = product.as_independent(*average.indices)
-    return constant * sp.Sum(summand, *average.ranges)
+    return constant * sp.Sum(summand, *average.ranges[::-1])
 
 
 @rule("Average the product of two fields by Stein's lemma", routes.identity)
@@ -43,12 +44,11 @@ def second_moment(expr: sp.Expr) -> sp.Expr:
     """E_X (Σ_i X_i u_i)(Σ_j X_j v_j) → Σ_i u_i v_i."""
 
     def contract(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, GaussianAverage) and len(node.ranges) == 1):
+        if not (isinstance(node, GaussianAverage) and node.ranges):
             return None
         constant, fields = node.integrand.as_independent(node.label)
-        if not (fields.is_Mul and len(fields.args) == 2):
-            return None
-        return constant * _covariance(fields.args[0], fields.args[1], node)
+        pair = [fields.base] * 2 if fields.is_Pow and fields.exp == 2 else sp.Mul.make_args(fields)
+        return constant * _covariance(pair[0], pair[1], node) if len(pair) == 2 else None
 
     return rewrite(expr, contract, "Gaussian average of two linear fields")
 
@@ -69,27 +69,62 @@ def gaussian_fields(expr: sp.Expr) -> sp.Expr:
 
 
 @rule("Fix the overlaps with a δ function in Fourier form", routes.identity)
-def introduce_overlaps(expr: sp.Expr) -> sp.Expr:
-    """Insert 1 = ∫dQ dQ̂ exp(d/2 Tr Q̂(C − Q)), where C is the covariance of the fields, and put Q for C."""
-    prior = the_only(expr, PriorAverage)
-    covariance = the_only(prior, CorrelatedAverage).covariance
-    total = the_only(covariance.expr, sp.Sum)
-    if total.function != prior.variable * prior.variable.xreplace({a: b}):
-        raise NotDerivable("the covariance of the fields is not an overlap of the weights")
-    sites = d * covariance.expr / total * QuadraticForm(conjugate_matrix, prior.variable, (a, 1, r)) / 2
-    source = prior.of(sp.Product(sp.exp(sites), *total.limits))
-    fixed = prior.integrand.xreplace({covariance: overlap_matrix})
-    integrand = sp.exp(-d * Tr(overlap_matrix, conjugate_matrix) / 2) * source * fixed
-    return expr.xreplace({prior: OverlapIntegral(integrand, overlap_matrix, conjugate_matrix)})
+def introduce_overlaps(expr: sp.Expr, label: sp.Symbol = w) -> sp.Expr:
+    """Insert 1 = ∫dQ dQ̂ exp(±n/2 Tr Q̂(C − Q)), where C is the overlap of the n-vectors `label`; put Q for C.
+
+    The sign is a convention: plus for the weights, minus for the Fourier variables u.
+    """
+    matrix, conjugate, sign = (
+        (dual_matrix, dual_conjugate_matrix, -1) if label == u else (overlap_matrix, conjugate_matrix, 1)
+    )
+
+    def constrain(node: sp.Basic) -> sp.Expr | None:
+        chain, _ = peel(node)
+        labels = [average.label for average in chain]
+        if label not in labels:
+            return None
+        *_, inner = chain = chain[: labels.index(label) + 1]
+        member = inner.variable
+        overlaps = [found for found in inner.atoms(sp.Lambda) if found.has(member)]
+        total = the_only(overlaps[0].expr, sp.Sum) if len(overlaps) == 1 else None
+        if total is None or total.function != member * member.xreplace({a: b}):
+            raise NotDerivable(f"the integrand does not depend on {label} through its overlaps")
+        count = total.limits[0][2]
+        site = sign * count * overlaps[0].expr / total * QuadraticForm(conjugate, member, (a, 1, r)) / 2
+        source = nest(chain, sp.Product(sp.exp(site), *total.limits))
+        fixed = inner.integrand.xreplace({overlaps[0]: matrix})
+        kernel = sp.exp(-sign * count * Tr(matrix, conjugate) / 2)
+        return OverlapIntegral(kernel * source * fixed, matrix, conjugate, count)
+
+    return rewrite(expr, constrain, f"average over {label}")
 
 
-@rule("Keep the exponent as d → ∞ with m = αd", routes.large_d, "limit")
+@rule("Transform back from u to the fields", routes.identity)
+def inverse_fourier(expr: sp.Expr) -> sp.Expr:
+    """exp(−½ uᵀCu) is the average of exp(iu·z) over z ~ N(0, C), and each ∫du Î e^{iuz} is I."""
+
+    def fields(node: sp.Basic) -> sp.Expr | None:
+        if not (isinstance(node, DualAverage) and isinstance(node.integrand, sp.exp)):
+            return None
+        coefficient, form = node.integrand.exp.as_independent(QuadraticForm, as_Add=False)
+        if not isinstance(form, QuadraticForm):
+            return None
+        product = sp.Product(constraint(node.args[3], indexed(z, a)), *node.ranges)
+        return CorrelatedAverage(product, indexed(z, a), node.ranges, -2 * coefficient * form.args[0])
+
+    return rewrite(expr, fields, "Fourier integral of a Gaussian")
+
+
+@rule("Keep the exponent as d → ∞ with m = αd", asymptotics.large_d, "limit")
 def saddle_point_method(expr: sp.Expr) -> sp.Expr:
     """∫dQ dQ̂ exp(dΦ) → Φ. The integral is exp(d extr Φ) to leading order."""
-    if outermost(expr, OverlapIntegral) != [expr]:
-        raise NotDerivable("the expression is not an integral over overlaps")
-    factors = (factor.as_base_exp() for factor in sp.Mul.make_args(expr.args[0]))
-    exponent = sp.Add(*(power.subs(m, alpha * d) / d * sp.log(base) for base, power in factors))
-    if exponent.has(d):
-        raise NotDerivable("the integrand is not exponential in d")
+
+    def logarithm(factor: sp.Expr) -> sp.Expr:
+        if isinstance(factor, OverlapIntegral):
+            return sp.Add(*map(logarithm, sp.Mul.make_args(factor.args[0])))
+        base, power = factor.as_base_exp()
+        return power.subs(m, alpha * d) / d * sp.log(base)
+
+    if not isinstance(expr, OverlapIntegral) or (exponent := logarithm(expr)).has(d):
+        raise NotDerivable("the expression is not an integral over overlaps of an exponential in d")
     return exponent

@@ -84,7 +84,11 @@ def factorise(expr: sp.Expr, index: sp.Symbol) -> sp.Expr:
         if index in factor.free_symbols or any(span not in average.ranges for average in chain):
             raise NotDerivable(f"the factors of the product over {index} are not identically distributed")
         for average in reversed(chain):
-            factor = average.func(factor, single[average.variable], [k for k in average.ranges if k != span])
+            ranges, law = (
+                [k for k in average.ranges if k != span],
+                sp.Tuple(*average.args[3:]).xreplace(single),
+            )
+            factor = average.func(factor, single[average.variable], ranges, *law)
         return factor ** (span[2] - span[1] + 1)
 
     return rewrite(expr, power, f"average of a product over {index}")

@@ -26,8 +26,9 @@ class Setting:
     """What to put for each generic ingredient."""
 
     sizes: Sizes = field(default_factory=dict)
-    functions: Mapping[sp.FunctionClass, sp.Lambda] = field(default_factory=dict)
+    functions: Mapping[Any, Callable[..., sp.Expr]] = field(default_factory=dict)
     prior: integrals.Nodes = samples.PRIOR
+    spectrum: integrals.Nodes = samples.SPECTRUM
     peaked: bool = False  # the innermost integrands peak far from zero, as they do at large β
 
 
@@ -57,7 +58,13 @@ class Evaluator:
             printer = _Printer(self._setting)
             names = ", ".join(printer.name(symbol) for symbol in self.symbols)
             namespace = vars(math) | {"erf": fp.erf, "erfc": fp.erfc} if library is cmath else {}
-            namespace = {**namespace, **vars(library), **vars(integrals), "PRIOR": self._setting.prior}
+            namespace = {
+                **namespace,
+                **vars(library),
+                **vars(integrals),
+                "setting": self._setting,
+                "samples": samples,
+            }
             # The source holds only names that the printer made up, and numbers.
             self._compiled[library] = eval(f"lambda nodes, {names}: {printer.doprint(self.expr)}", namespace)
         return self._compiled[library]
@@ -125,18 +132,34 @@ class _Printer(PythonCodePrinter):
         return f"integral({self._lambda(body, variable)}, {ends}, [{', '.join(self._kinks(body, variable))}], nodes)"
 
     def _print_PriorAverage(self, average: Average) -> str:
-        return f"weighted({self._lambda(average.integrand, average.variable)}, PRIOR)"
+        return f"weighted({self._lambda(average.integrand, average.variable)}, setting.prior)"
 
     def _print_LabelAverage(self, average: Average) -> str:
-        return f"weighted({self._lambda(average.integrand, average.variable)}, {samples.LABELS})"
+        return f"weighted({self._lambda(average.integrand, average.variable)}, samples.LABELS)"
+
+    def _print_SpectralAverage(self, average: Average) -> str:
+        return f"weighted({self._lambda(average.integrand, average.variable)}, setting.spectrum)"
+
+    def _print_DualAverage(self, average: Average) -> str:
+        modes = f"samples.fourier_weights({self._print(average.args[3])})"
+        return f"weighted({self._lambda(average.integrand, average.variable)}, {modes})"
+
+    def _rows(self, rows: sp.Tuple) -> str:
+        return "[" + ", ".join(f"[{', '.join(map(self._print, row))}]" for row in rows) + "]"
+
+    def _print_Diagonalised(self, trace: sp.Expr) -> str:
+        function, *matrices = trace.args
+        return f"diagonalised({self._lambda(function.expr, *function.variables)}, {', '.join(map(self._rows, matrices))})"
+
+    def _print_SlopeAtZero(self, slope: sp.Expr) -> str:
+        return f"slope({self._lambda(*slope.args)}, 0.0)"
 
     def _print_Jointly(self, average: Jointly) -> str:
         body, variables, rows = average.args
         # Through the triangular factor, the k-th unit Gaussian reaches the variables from k on.
         degrees = [_degree(body, variable) for variable in variables]
         counts = ", ".join(_node_count(sum(degrees[k:])) for k in range(len(degrees)))
-        covariance = ", ".join(f"[{', '.join(map(self._print, row))}]" for row in rows)
-        return f"jointly({self._lambda(body, *variables)}, [{covariance}], [{counts}])"
+        return f"jointly({self._lambda(body, *variables)}, {self._rows(rows)}, [{counts}])"
 
     def _print_LatticeSum(self, integral: LatticeSum) -> str:
         body, overlaps, conjugates, replicas, dimension = integral.args

@@ -9,9 +9,18 @@ from typing import Any
 import sympy as sp
 
 from derivations.algebra.averages import Average, CorrelatedAverage
-from derivations.algebra.nodes import Det, Extremum, Moreau, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr
+from derivations.algebra.nodes import (
+    Det,
+    Extremum,
+    Moreau,
+    OverlapIntegral,
+    QuadraticForm,
+    ReplicaMatrix,
+    Tr,
+    TraceOf,
+)
 from derivations.algebra.parisi import ParisiMatrix
-from derivations.symbols import d, r
+from derivations.symbols import r
 
 Sizes = Mapping[sp.Symbol, Any]
 
@@ -24,6 +33,12 @@ class Jointly(sp.Expr):
     @property
     def free_symbols(self) -> set[sp.Basic]:
         return (self.args[0].free_symbols - set(self.args[1])) | self.args[2].free_symbols
+
+
+class Diagonalised(sp.Expr):
+    """Diagonalised(f, rows of A, rows of B): Tr f(A, B) for commuting matrices, written out."""
+
+    is_commutative = True
 
 
 class LatticeSum(sp.Expr):
@@ -43,9 +58,11 @@ def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
             return _member(expr.base.label, *(write_out(index, sizes) for index in expr.indices))
         case sp.Sum() | sp.Product():
             join = sp.Add if isinstance(expr, sp.Sum) else sp.Mul
-            return join(*(write_out(expr.function, inner) for inner in _each(expr.limits, sizes)))
+            return join(*(write_out(expr.function, inner) for inner in _each(expr.limits[::-1], sizes)))
         case Tr():
             return sp.prod(_matrix(factor, sizes) for factor in expr.args).trace()
+        case TraceOf():
+            return _trace_of(expr.args[0], [_matrix(matrix, sizes) for matrix in expr.args[1:]])
         case Det():
             matrix = _matrix(expr.args[0], sizes).to_DM()
             return matrix.domain.to_sympy(matrix.det())
@@ -61,7 +78,7 @@ def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
             return Extremum(write_out(expr.args[0], sizes), *variables)
         case OverlapIntegral():
             overlaps, conjugates = (sp.Tuple(*_entries(matrix, sizes)) for matrix in expr.bound)
-            counts = sp.Integer(sizes[r]), sp.Integer(sizes[d])
+            counts = sp.Integer(sizes[r]), write_out(expr.args[3], sizes)
             return LatticeSum(write_out(expr.args[0], sizes), overlaps, conjugates, *counts)
         case sp.Symbol():
             return sp.sympify(sizes.get(expr, expr), strict=True)
@@ -73,20 +90,39 @@ def _member(label: sp.Symbol, *indices: Any) -> sp.Symbol:
 
 
 def _each(ranges: Any, sizes: Sizes) -> Iterator[Sizes]:
-    indices = [index for index, _, _ in ranges]
-    spans = [range(write_out(first, sizes), write_out(last, sizes) + 1) for _, first, last in ranges]
-    for values in itertools.product(*spans):
-        yield {**sizes, **dict(zip(indices, values, strict=True))}
+    """Every value of the indices, outermost first: an inner range may depend on an outer index."""
+    if not ranges:
+        yield sizes
+        return
+    (index, first, last), *inner = ranges
+    for value in range(write_out(first, sizes), write_out(last, sizes) + 1):
+        yield from _each(inner, {**sizes, index: value})
+
+
+def _rows(matrix: sp.Matrix) -> sp.Tuple:
+    return sp.Tuple(*(sp.Tuple(*row) for row in matrix.tolist()))
+
+
+def _trace_of(function: sp.Lambda, matrices: list[sp.Matrix]) -> sp.Expr:
+    if not function.expr.is_polynomial(*function.variables):
+        return Diagonalised(function, *map(_rows, matrices))
+    return sp.Add(
+        *(
+            coefficient
+            * sp.prod(matrix**power for matrix, power in zip(matrices, powers, strict=True)).trace()
+            for powers, coefficient in sp.Poly(function.expr, *function.variables).terms()
+        )
+    )
 
 
 def _average(average: Average, sizes: Sizes) -> sp.Expr:
     integrand = write_out(average.integrand, sizes)
-    members = [write_out(average.variable, inner) for inner in _each(average.ranges, sizes)]
     if isinstance(average, CorrelatedAverage):
-        rows = _matrix(average.covariance, sizes).tolist()
-        return Jointly(integrand, sp.Tuple(*members), sp.Tuple(*(sp.Tuple(*row) for row in rows)))
-    for member in members:
-        integrand = average.func(integrand, member)
+        members = [write_out(average.variable, inner) for inner in _each(average.ranges, sizes)]
+        return Jointly(integrand, sp.Tuple(*members), _rows(_matrix(average.covariance, sizes)))
+    for inner in _each(average.ranges, sizes):
+        member, *law = (write_out(part, inner) for part in (average.variable, *average.args[3:]))
+        integrand = average.func(integrand, member, (), *law)
     return integrand
 
 

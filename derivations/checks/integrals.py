@@ -84,6 +84,15 @@ def _dot(left: Sequence[float], right: Sequence[float]) -> float:
     return sum([p * q for p, q in zip(left, right, strict=False)])
 
 
+def diagonalised(function: Integrand, *matrices: Sequence[Sequence[float]]) -> Any:
+    """Commuting symmetric matrices share the eigenvectors of a generic combination of them."""
+    context = MPContext()
+    explicit = [context.matrix(matrix) for matrix in matrices]
+    _, vectors = context.eigsy(sum(matrix * math.e**k for k, matrix in enumerate(explicit)))
+    diagonals = [vectors.T * matrix * vectors for matrix in explicit]
+    return sum(function(*(float(diagonal[k, k]) for diagonal in diagonals)) for k in range(vectors.rows))
+
+
 def lattice_sum(function: Integrand, replicas: int, dimension: int) -> complex:
     """∫dQ dQ̂ when d·Q_ab is an integer from 0 to d: δ is then exactly a finite Fourier sum."""
     pairs = list(itertools.combinations_with_replacement(range(replicas), 2))

@@ -5,19 +5,19 @@ from __future__ import annotations
 import cmath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from derivations.algebra.averages import Average, GaussianAverage, PriorAverage
-from derivations.algebra.nodes import Extremum, OverlapIntegral, the_only
+from derivations.algebra.nodes import Extremum, OverlapIntegral, linear_terms
 from derivations.algebra.parisi import ParisiMatrix
 from derivations.checks import integrals, samples
 from derivations.checks.evaluator import Evaluator, Point, Setting
-from derivations.checks.explicit import Sizes, write_out
+from derivations.checks.explicit import Sizes
 from derivations.checks.verdict import Verdict, all_of
-from derivations.symbols import alpha, beta, d, m, r
+from derivations.symbols import r
 
 Sides = Callable[[Point, int], tuple[complex, complex]]
 ORDERS = (12, 18, 26)
@@ -40,14 +40,14 @@ def decide(
             if abs(left - right) <= 10.0**-digits * max(abs(left), abs(right), 1e-3):
                 break
             if gap is not None and abs(left - right - gap) < abs(gap) / 20:
-                return _different(method, {**(sizes or {}), **point}, left, right)
+                return different(method, {**(sizes or {}), **point}, left, right)
             gap = left - right
         else:
             return Verdict("undecided", f"{method}: the quadrature did not settle")
     return Verdict("true", method)
 
 
-def _different(method: str, point: Point, left: complex, right: complex) -> Verdict:
+def different(method: str, point: Point, left: complex, right: complex) -> Verdict:
     where = {str(name): float(value) for name, value in point.items() if not isinstance(value, sp.MatrixBase)}
     values = tuple(
         side.real if abs(side.imag) < 1e-9 * abs(side) + 1e-300 else side for side in (left, right)
@@ -106,7 +106,7 @@ def _same_polynomial(left: sp.Expr, right: sp.Expr) -> bool:
     return bool((left - right).is_polynomial() and sp.expand(left - right) == 0)
 
 
-def _unaveraged(expr: sp.Expr, keep: sp.Symbol | None = None) -> sp.Expr:
+def unaveraged(expr: sp.Expr, keep: sp.Symbol | None = None) -> sp.Expr:
     """A rule that rewrites an integrand holds at each value of the Gaussians, so they can be sampled."""
     return expr.replace(
         lambda node: isinstance(node, GaussianAverage) and node.variable != keep, lambda node: node.integrand
@@ -116,27 +116,40 @@ def _unaveraged(expr: sp.Expr, keep: sp.Symbol | None = None) -> sp.Expr:
 def pointwise(before: sp.Expr, after: sp.Expr) -> Verdict:
     """Search for each minimum on a grid."""
     how = "brute-force minimisation at 40 points"
-    return identity(_unaveraged(before), _unaveraged(after), how=how, count=40)
+    return identity(unaveraged(before), unaveraged(after), how=how, count=40)
+
+
+def _inside_and_whole(
+    compare: Callable[[sp.Expr, sp.Expr], Verdict], before: sp.Expr, after: sp.Expr
+) -> Verdict:
+    """The integrands first: a wrong line may be too rough for quadrature to convict it."""
+    return all_of(map(compare, (unaveraged(before), before), (unaveraged(after), after)))
 
 
 def substitution(before: sp.Expr, after: sp.Expr, definitions: Mapping[Any, Any]) -> Verdict:
     """Evaluate the old line with the defined symbols and functions set to their values."""
-    functions = {name: body for name, body in definitions.items() if isinstance(body, sp.Lambda)}
+    functions = {name: body for name, body in definitions.items() if isinstance(name, type)}
     setting = setting_for(before, after)
+    # The definitions go in first, since they may mention another generic function.
     defined = Setting(
-        functions={**functions, **{k: f for k, f in setting.functions.items() if k not in functions}}
+        functions=functions | {k: f for k, f in setting.functions.items() if k not in functions}
     )
-    left, right = Evaluator(before, defined), Evaluator(after, setting)
     values = {
         name: Evaluator(sp.S(body), setting) for name, body in definitions.items() if name not in functions
     }
 
-    def sides(point: Point, order: int) -> tuple[complex, complex]:
-        given = {name: value(point, order) for name, value in values.items()}
-        return left({**point, **given}, order), right(point, order)
+    def compare(old: sp.Expr, new: sp.Expr) -> Verdict:
+        left, right = Evaluator(old, defined), Evaluator(new, setting)
 
-    points = points_for(left, right, *values.values())
-    return decide(sides, points, "the previous line evaluated with these values")
+        def sides(point: Point, order: int) -> tuple[complex, complex]:
+            given = {name: value(point, order) for name, value in values.items()}
+            return left({**point, **given}, order), right(point, order)
+
+        return decide(
+            sides, points_for(left, right, *values.values()), "the previous line evaluated with these values"
+        )
+
+    return _inside_and_whole(compare, before, after)
 
 
 def ansatz(before: sp.Expr, after: sp.Expr, matrices: Mapping[sp.Symbol, ParisiMatrix]) -> Verdict:
@@ -159,18 +172,23 @@ def gaussian_prior(before: sp.Expr, after: sp.Expr) -> Verdict:
 
 def stationary(before: sp.Expr, after: sp.Expr, *variables: sp.Symbol) -> Verdict:
     """Find the extremum numerically, over every entry of a matrix."""
-    return identity(Extremum(before, *variables), after, how="a numerical extremum over every entry")
+    rest, terms = sp.Add(*linear_terms(before)).as_independent(*variables, as_Add=True)
+    return identity(rest + Extremum(terms, *variables), after, how="a numerical extremum")
 
 
 def derivative(before: sp.Expr, after: sp.Expr, variable: sp.Symbol) -> Verdict:
-    """Finite differences."""
-    left, right = (Evaluator(side, setting_for(before, after)) for side in (before, after))
+    """Finite differences, of the integrands and of the whole."""
 
-    def sides(point: Point, order: int) -> tuple[complex, complex]:
-        along = partial(_moved, left, point, order, variable)
-        return integrals.slope(along, point[variable], 2e-4), right(point, order)
+    def compare(old: sp.Expr, new: sp.Expr) -> Verdict:
+        left, right = (Evaluator(side, setting_for(before, after)) for side in (old, new))
 
-    return decide(sides, points_for(left, right), "finite differences", 7)
+        def sides(point: Point, order: int) -> tuple[complex, complex]:
+            along = partial(_moved, left, point, order, variable)
+            return integrals.slope(along, point[variable], 2e-4), right(point, order)
+
+        return decide(sides, points_for(left, right), "finite differences", 7)
+
+    return _inside_and_whole(compare, before, after)
 
 
 def _moved(side: Evaluator, point: Point, order: int, variable: sp.Symbol, value: float) -> complex:
@@ -195,52 +213,3 @@ def small_r(before: sp.Expr, after: sp.Expr) -> Verdict:
         return integrals.slope(partial(_moved, left, point, order, r), 0.0), right(point, order)
 
     return decide(sides, points_for(left, right), "finite differences in real r around 0", 8)
-
-
-def _extrapolated(parameters: Sequence[float], values: Sequence[complex]) -> complex:
-    """The value at infinity of the polynomial in 1/parameter through the data."""
-    total: complex = 0
-    for ours, value in zip(parameters, values, strict=True):
-        for other in parameters:
-            value = value * ours / (ours - other) if other != ours else value
-        total += value
-    return total
-
-
-def limit(before: sp.Expr, after: sp.Expr, variable: sp.Symbol, *_: Any) -> Verdict:
-    """Both sides at a huge value of the variable."""
-    left, right = (Evaluator(side, setting_for(before, after)) for side in (before, after))
-    points = [{**point, variable: 1e11} for point in points_for(left, right)]
-    method = f"both sides at {variable} = 1e11"
-    return decide(lambda point, order: (left(point, order), right(point, order)), points, method, 7)
-
-
-def large_beta(before: sp.Expr, after: sp.Expr, gaussian: sp.Symbol) -> Verdict:
-    """The gap between the sides at growing β, extrapolated in 1/β."""
-    betas = (50, 75, 100, 150, 250, 400)
-    setting = setting_for(before, after, peaked=True)
-    left, right = (Evaluator(_unaveraged(side, gaussian), setting) for side in (before, after))
-
-    def sides(point: Point, order: int) -> tuple[complex, complex]:
-        gaps = [left({**point, beta: b}, order) - right({**point, beta: b}, order) for b in betas]
-        reference = right({**point, beta: betas[-1]}, order)
-        return reference + _extrapolated(betas, gaps), reference
-
-    return decide(sides, points_for(left, right, count=5), "quadrature at β = 50 to 400, extrapolated", 7)
-
-
-def large_d(before: sp.Expr, after: sp.Expr) -> Verdict:
-    """The exact finite-d sum for one replica with weights in {0, 1}, against a numerical extremum."""
-    dimensions = (8, 16, 24, 32, 40, 48)
-    setting = setting_for(before, sizes={r: 1})
-    exponent = Evaluator(Extremum(after, *the_only(before, OverlapIntegral).bound), setting)
-
-    @cache
-    def exact(dimension: int) -> Evaluator:
-        return Evaluator(write_out(before, {r: 1, d: dimension, m: alpha * dimension}), setting)
-
-    def sides(point: Point, order: int) -> tuple[complex, complex]:
-        logs = [cmath.log(exact(dimension)(point, order)) / dimension for dimension in dimensions]
-        return _extrapolated(dimensions, logs), exponent(point, order)
-
-    return decide(sides, [samples.point([alpha], 0)], "exact sums at r = 1 and d = 8 to 48, extrapolated", 7)

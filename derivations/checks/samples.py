@@ -7,17 +7,19 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import Average
-from derivations.algebra.nodes import Det, OverlapIntegral, QuadraticForm, Tr
+from derivations.algebra.averages import Average, DualAverage
+from derivations.algebra.nodes import Det, Haar, OverlapIntegral, QuadraticForm, Tr, TraceOf
 from derivations.symbols import V, a, b, beta, block_sizes, constraint, d, m, r, v, x, y, z
 
 PRIOR = ((-0.6, 0.7), (0.9, 0.5))  # (value, mass); the masses do not add up to one
 LATTICE_PRIOR = ((0.0, 0.4), (1.0, 0.7))
 LABELS = ((-1.0, 0.4), (1.0, 0.6))
+SPECTRUM = ((0.0, 0.2), (0.7, 0.5), (2.1, 0.3))
 
 _BUMP = 1 / (1 + sp.exp(2 * z - sp.Rational(3, 5)))
 _POLYNOMIAL = sp.Lambda((y, z), 1 + y * (1 + 3 * z) / 10 + z**2 / 5)
@@ -29,7 +31,10 @@ _WINDOWS = {
     r"q0_hat": (0.03, 0.07),
     r"q1_hat": (0.1, 0.16),
     r"q\d+_hat": (0.18, 0.25),
-    r"Q|Qmatrix_(\d+)_\1": (0.9, 1.2),
+    r"[qv]_w_hat": (0.03, 0.09),
+    r"chi_w_hat": (0.1, 0.3),
+    r"Qmatrix_u_(\d+)_\1": (0.1, 0.2),
+    r"Q|Qmatrix(_u_hat)?_(\d+)_\2": (0.9, 1.2),
     r"Q_hat": (-0.3, -0.1),
     r"Qmatrix_hat_.*": (-0.12, 0.12),
     r"Qmatrix_.*": (0.05, 0.25),
@@ -40,6 +45,8 @@ _WINDOWS = {
 
 def value(symbol: sp.Symbol, draw: int) -> float:
     """A reproducible value inside the symbol's physical range."""
+    if re.fullmatch(r"[yf](_\d+)?", symbol.name):  # a label or an output
+        return random.Random(f"{symbol.name} {draw}").choice([-1.0, 1.0])
     windows = (window for pattern, window in _WINDOWS.items() if re.fullmatch(pattern, symbol.name))
     number = round(random.Random(f"{symbol.name} {draw}").uniform(*next(windows, (0.25, 0.85))), 3)
     return -abs(number) if symbol.is_negative else number
@@ -49,21 +56,33 @@ def point(symbols: Iterable[sp.Symbol], draw: int) -> dict[sp.Symbol, float]:
     return {symbol: value(symbol, draw) for symbol in sorted(symbols, key=str)}
 
 
-def stand_ins(*exprs: sp.Expr) -> dict[sp.FunctionClass, sp.Lambda]:
-    """A polynomial I makes quadrature exact. Beside V it has to be e^{−βV}."""
-    cost = _BUMP.subs(z, y * z) + y * (1 + _BUMP) / 10
-    factor = sp.Lambda((y, z), sp.exp(-beta * cost)) if sp.Tuple(*exprs).has(V) else _POLYNOMIAL
-    return {constraint: factor, V: sp.Lambda((y, z), cost), v: sp.Lambda(z, _BUMP)}
+def fourier_weights(label: Any) -> tuple[tuple[Any, Any], ...]:
+    """(u, Î(y|u)) for an I with two Fourier modes."""
+    return (0, 1 + label / 5), (1, (3 - label) / 10)
+
+
+def stand_ins(*exprs: sp.Expr) -> dict[Any, Callable[..., sp.Expr]]:
+    """A polynomial I makes quadrature exact. Beside V or Î it has to be consistent with them."""
+    cost, both = _BUMP.subs(z, y * z) + y * (1 + _BUMP) / 10, sp.Tuple(*exprs)
+    factor = sp.Lambda((y, z), sp.exp(-beta * cost)) if both.has(V) else _POLYNOMIAL
+    if both.has(DualAverage):
+        factor = sp.Lambda(
+            (y, z), sum(weight * sp.exp(sp.I * mode * z) for mode, weight in fourier_weights(y))
+        )
+    haar = Haar.given_by(sp.Lambda((y, z), -y * z / 2 + (y * z) ** 2 / 7 + y**2 * z / 9))
+    return {constraint: factor, V: sp.Lambda((y, z), cost), v: sp.Lambda(z, _BUMP), Haar: haar}
 
 
 def sizes(*exprs: sp.Expr) -> list[dict[sp.Symbol, int]]:
     """The integer sizes at which to write the expressions out; none if nothing in them is counted."""
     both = sp.Tuple(*exprs)
-    counted = both.has(sp.Sum, sp.Product, Tr, Det, QuadraticForm)
+    counted = both.has(sp.Sum, sp.Product, Tr, TraceOf, Det, QuadraticForm)
     if not counted and not any(average.ranges for average in both.atoms(Average)):
         return [{}]
     x1, x2 = block_sizes(2)
-    if both.has(OverlapIntegral):
+    if both.has(OverlapIntegral) and both.has(DualAverage):
+        options = [{d: 1, m: 1, r: 2}, {d: 3, m: 2, r: 1}]
+    elif both.has(OverlapIntegral):
         options = [{d: 2, m: 1, r: 2}, {d: 3, m: 2, r: 1}]
     elif both.has(d):
         options = [{d: 3, m: 2, r: 2, a: 1, b: 2}, {d: 2, m: 1, r: 3, a: 2, b: 2}]

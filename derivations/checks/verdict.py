@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -31,6 +32,7 @@ class Verdict:
         if self.values is None:
             return ""
         where = ", ".join(f"{name} = {value:g}" for name, value in self.point.items())
+        where = re.sub(r"[{}\\]", "", where.replace(r"\mid ", "|"))  # some names are LaTeX
         return f"{self.values[0]:.6g} against {self.values[1]:.6g}" + (f" at {where}" if where else "")
 
     def __str__(self) -> str:

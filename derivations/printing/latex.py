@@ -11,15 +11,21 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from derivations import symbols
-from derivations.algebra.averages import Average, CorrelatedAverage, PriorAverage
-from derivations.algebra.nodes import Binder, Folded, Moreau, OverlapIntegral, ReplicaMatrix, Tr
+from derivations.algebra.averages import (
+    Average,
+    CorrelatedAverage,
+    DualAverage,
+    PriorAverage,
+    SpectralAverage,
+)
+from derivations.algebra.nodes import Binder, Folded, Moreau, OverlapIntegral, ReplicaMatrix, SlopeAtZero, Tr
 from derivations.algebra.parisi import ParisiMatrix
 
 # These act on everything to their right, so they stand last in a product.
-_OPERATORS = (Average, sp.Sum, sp.Product, sp.Integral, OverlapIntegral)
+_OPERATORS = (Average, sp.Sum, sp.Product, sp.Integral, OverlapIntegral, SlopeAtZero)
 _HEAVY = (Folded, sp.Function, sp.Sum, sp.Product, sp.Integral, sp.Derivative)
 _VARIABLE = re.compile(r"xi\d|[huwz]")
-_SUBSCRIPTS = (symbols.i, symbols.j, symbols.mu)
+_SUBSCRIPTS = (symbols.i, symbols.j, symbols.mu, symbols.nu)
 
 
 @lru_cache(maxsize=4096)
@@ -66,7 +72,7 @@ def _is_heavy(factor: sp.Expr) -> bool:
 def _place_in_product(factor: sp.Expr) -> tuple[Any, ...]:
     """Numbers, parameters, brackets, integration variables, exponentials, other functions, averages."""
     text = latex(factor) if _is_heavy(factor) or factor.has(sp.Add) else str(factor)
-    if _is_heavy(factor):
+    if _is_heavy(factor) or factor.is_Dummy:
         return 3, isinstance(factor, _OPERATORS), factor.has(Average), not isinstance(factor, sp.exp), text
     if _VARIABLE.fullmatch(re.split(r"\W", text)[0]):
         return 2, text.startswith("w"), text
@@ -88,21 +94,24 @@ class _Printer(LatexPrinter):
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         if isinstance(symbol, ReplicaMatrix):
             return self._matrix_name(symbol.name)
+        if symbol.name.startswith("{"):  # already LaTeX
+            return symbol.name
         if hat := re.fullmatch(r"([A-Za-z]+)(\d*|_[a-z])_hat", symbol.name):
             stem, index = hat[1], hat[2].lstrip("_")
             return rf"\hat{{{self._print(sp.Symbol(stem))}}}" + (f"_{{{index}}}" if index else "")
         return super()._print_Symbol(symbol, style)
 
     @staticmethod
-    def _matrix_name(name: str) -> str:
+    def _matrix_name(name: str, *more: str) -> str:
         letter, *marks = name.replace("matrix", "").split("_")
         bold = rf"\hat{{\mathbf{{{letter}}}}}" if "hat" in marks else rf"\mathbf{{{letter}}}"
-        return bold + "".join(f"_{mark}" for mark in marks if mark != "hat")
+        below = ",".join(mark for mark in (*marks, *more) if mark != "hat")
+        return f"{bold}_{{{below}}}" if below else bold
 
     def _matrix(self, matrix: sp.Basic) -> str:
         if isinstance(matrix, ParisiMatrix) and matrix.name:
             ansatz = f"{matrix.steps}rsb" if matrix.steps else "rs"
-            return rf"{{{self._matrix_name(matrix.name)}}}_\mathrm{{{ansatz}}}"
+            return self._matrix_name(matrix.name, rf"\mathrm{{{ansatz}}}")
         if isinstance(matrix, sp.Add) and matrix.as_coeff_Add()[0] == 1:
             return "I" + self._print(matrix)[1:]
         if isinstance(matrix, sp.Lambda):
@@ -148,7 +157,7 @@ class _Printer(LatexPrinter):
             if factor.is_Pow and factor.exp.is_Rational and factor.exp < 0:
                 under.append(sp.Pow(factor.base, -factor.exp))
             else:
-                (heavy if _is_heavy(factor) else over).append(factor)
+                (heavy if _is_heavy(factor) or factor.is_Dummy else over).append(factor)
         if sp.sqrt(2) in over and under and under[0].is_Integer and under[0] % 2 == 0:
             # SymPy keeps 1/√2 as √2/2.
             over.remove(sp.sqrt(2))
@@ -262,6 +271,10 @@ class _Printer(LatexPrinter):
             )
         elif average.ranges:
             variable = rf"\{{{variable}\}}"
+        if isinstance(average, SpectralAverage):
+            return rf"\left\langle {self._print(average.integrand)} \right\rangle_\rho"
+        if isinstance(average, DualAverage):
+            return rf"\int\! d\hat{{\mathcal{{I}}}}_y({variable})\, {self._operand(average.integrand)}"
         head = (
             rf"\int\! dP_w({variable})"
             if isinstance(average, PriorAverage)
@@ -271,6 +284,15 @@ class _Printer(LatexPrinter):
 
     def _print_Tr(self, trace: Tr) -> str:
         return r"\operatorname{Tr} " + " ".join(map(self._matrix, trace.args))
+
+    def _print_TraceOf(self, trace: Folded) -> str:
+        function, *matrices = trace.args
+        names = (sp.Symbol(f"{{{self._matrix(matrix)}}}") for matrix in matrices)
+        return rf"\operatorname{{Tr}} {self._operand(function(*names))}"
+
+    def _print_SlopeAtZero(self, slope: Binder) -> str:
+        variable = self._print(slope.args[1])
+        return rf"\lim_{{{variable} \to 0}} \partial_{{{variable}}} {self._operand(slope.args[0])}"
 
     def _print_Det(self, determinant: Folded) -> str:
         (matrix,) = determinant.args

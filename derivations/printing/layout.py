@@ -12,7 +12,7 @@ from derivations.printing.latex import is_negative, latex, ordered_terms, unsign
 from derivations.printing.width import width
 
 PAGE = 35.0  # em
-_LETTERS = "ABCGKLMNPRSUWY"
+_LETTERS = "ABCKLMNPSUWY"
 
 
 @dataclass(frozen=True)
@@ -34,20 +34,22 @@ def show(expr: sp.Basic, name: str = "") -> Formula:
     return Formula(display(name, expr), f"<Formula: {name}>" if name else "<Formula>")
 
 
-def display(name: str, expr: sp.Basic) -> str:
-    rows = aligned_rows(name, expr)
+def display(name: str, expr: sp.Basic, relation: str = "=") -> str:
+    rows = aligned_rows(name, expr, relation)
     if len(rows) == 1:
         return rows[0].replace("&", "", 1)
     return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
 
-def aligned_rows(name: str, expr: sp.Basic, relation: str = "=") -> list[str]:
+def aligned_rows(name: str, expr: sp.Basic, relation: str = "=", punctuated: bool = False) -> list[str]:
     """The rows of an `aligned` environment."""
     expr = sp.sympify(expr, strict=True)
     if not isinstance(expr, sp.Expr) or expr.is_Matrix:
         return [f"{name} &{relation if name else ''} {latex(expr)}"]
     room = PAGE - max(width(name), 1.0) - 1.4
-    letters = (sp.Dummy(letter + suffix) for suffix in ("", *"123456789") for letter in _LETTERS)
+    taken = {symbol.name for symbol in expr.atoms(sp.Symbol)} | {name}
+    names = (letter + suffix for suffix in ("", *"123456789") for letter in _LETTERS)
+    letters = (sp.Dummy(letter) for letter in names if letter not in taken)
     rows: list[str] = []
     named: dict[sp.Expr, sp.Dummy] = {}
     pending = [(f"{name} &{relation if name else ''}", expr)]
@@ -56,6 +58,7 @@ def aligned_rows(name: str, expr: sp.Basic, relation: str = "=") -> list[str]:
         terms = [_shortened(term, room - 1.3, named, letters) for term in ordered_terms(body)]
         rows += _broken(head, terms, room)
         pending += [(f"{latex(letter)} &=", part) for part, letter in list(named.items())[known:]]
+        rows[-1] += ("." if body is pending[-1][1] else ",") if punctuated else ""
     return rows
 
 
@@ -95,7 +98,7 @@ def _parts(term: sp.Expr) -> list[sp.Expr]:
 def _merit(part: sp.Expr, size: float, term: sp.Expr, room: float, named: dict[sp.Expr, sp.Dummy]) -> float:
     natural = part.is_Add or isinstance(part, sp.Piecewise)
     saved = size * sum(node == part for node in sp.preorder_traversal(term))
-    return saved * (1.0 if natural else 0.3) * (1.5 if part in named else 1.0)
+    return saved * (1.0 if natural else 0.15 if size < room - 2 else 0.01) * (1.5 if part in named else 1.0)
 
 
 def _replaced(expr: sp.Basic, part: sp.Expr, letter: sp.Dummy) -> sp.Basic:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|\S")
+TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|\S")
 _LARGE = {r"\sum": 1.6, r"\prod": 1.5, r"\min": 1.9, r"\mathop": 0.2}  # limits go above and below
 _EMS = {
     **dict.fromkeys(("+", "-", r"\otimes"), 1.22),
@@ -30,7 +30,7 @@ _EMS = {
 
 def width(latex: str) -> float:
     """In em."""
-    return _group(iter(_TOKEN.findall(latex)))
+    return _group(iter(TOKEN.findall(latex)))
 
 
 def _group(tokens: Iterator[str]) -> float:

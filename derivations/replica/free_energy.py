@@ -8,6 +8,7 @@ from derivations import rules
 from derivations.algebra.averages import LabelAverage, PriorAverage
 from derivations.algebra.nodes import Det, Tr, conjugate_matrix, overlap_matrix, the_only
 from derivations.algebra.parisi import ParisiMatrix
+from derivations.model import BINARY
 from derivations.replica.action import potential, spherical_potential
 from derivations.step import Line, Step
 from derivations.symbols import (
@@ -65,21 +66,21 @@ def _factorised(line: Line, steps: int, equation: int | None) -> Step:
     return line.then(rules.factorise, replica, equation=equation)
 
 
-def decoupled_prior(line: Line, steps: int) -> Step:
+def decoupled_prior(line: Line, steps: int, paper: tuple[int, ...] = (50, 62)) -> Step:
     gaussians = [noise(level) for level in range(steps + 1)]
-    line = prior_term(line).then(rules.sum_over_blocks, equation=numbered(steps, 50, 62))
+    line = prior_term(line).then(rules.sum_over_blocks, equation=numbered(steps, *paper))
     for gaussian in gaussians:
         line = line.then(rules.hubbard_stratonovich, gaussian)
     line = line.then(rules.reorder, *gaussians, w).then(rules.exponent_to_product)
-    return _factorised(line, steps, numbered(steps, 50, 62))
+    return _factorised(line, steps, numbered(steps, *paper))
 
 
-def decoupled_constraint(line: Line, steps: int) -> Step:
-    equation = numbered(steps, 51, 63)
+def decoupled_constraint(line: Line, steps: int, paper: tuple[int, ...] = (51, 63)) -> Step:
+    equation = numbered(steps, *paper)
     return _factorised(constraint_term(line).then(rules.split_gaussian, equation=equation), steps, equation)
 
 
-def _per_replica(line: Line, first_order: int | None, result: int | None) -> Step:
+def per_replica(line: Line, first_order: int | None, result: int | None) -> Step:
     slope = line.then(rules.replica_limit, equation=first_order, name=r"\partial_r \Phi^{(r)}\big|_0")
     return slope.then(rules.multiply, -1 / beta, equation=result, name=FREE_ENERGY)
 
@@ -91,7 +92,7 @@ def free_energy(steps: int) -> Step:
     line = potential().then(rules.impose_ansatz, matrices, equation=numbered(steps, 48, 60))
     trace = trace_term(line).then(rules.trace, equation=numbered(steps, 49, 61))
     whole = line.then(rules.insert, trace, decoupled_prior(line, steps), decoupled_constraint(line, steps))
-    return _per_replica(whole, numbered(steps, 52, 64), numbered(steps, 53, 65))
+    return per_replica(whole, numbered(steps, 52, 64), numbered(steps, 53, 65))
 
 
 @cache
@@ -103,4 +104,15 @@ def spherical_free_energy(steps: int) -> Step:
     determinant = determinant_term(line).then(rules.determinant, equation=numbered(steps, None, 67))
     whole = line.then(rules.insert, trace, determinant, decoupled_constraint(line, steps))
     logarithms = whole.then(rules.expand_logarithms)
-    return _per_replica(logarithms, numbered(steps, 58, 68), numbered(steps, 59, 69))
+    return per_replica(logarithms, numbered(steps, 58, 68), numbered(steps, 59, 69))
+
+
+@cache
+def binary_free_energy(steps: int) -> Step:
+    """The same for weights ±1 with the counting measure, for any cost. Q̂ cancels."""
+    return (
+        free_energy(steps)
+        .then(rules.substitute, {Q: 1})
+        .then(rules.discrete_prior, BINARY)
+        .then(rules.separate_logarithms)
+    )

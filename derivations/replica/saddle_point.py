@@ -10,7 +10,7 @@ import sympy as sp
 
 from derivations import rules
 from derivations.errors import NotDerivable
-from derivations.learning import rademacher_complexity
+from derivations.learning.errors import rademacher_complexity
 from derivations.model import STEP
 from derivations.replica import zero_temperature
 from derivations.step import Step

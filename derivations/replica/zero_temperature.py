@@ -7,7 +7,7 @@ import sympy as sp
 from derivations import rules
 from derivations.model import Cost
 from derivations.replica.free_energy import numbered, spherical_free_energy
-from derivations.step import Step
+from derivations.step import Line, Step
 from derivations.symbols import Omega, V, alpha, beta, chi, constraint, noise, overlap, u, v, x, y, z
 
 ENERGY = "e"
@@ -38,17 +38,22 @@ def generic_energy(steps: int) -> Step:
     )
 
 
+def with_cost(line: Line, cost: Cost) -> Step:
+    """Put a cost of the stability for the generic V, which removes the label."""
+    unlabelled = line.then(rules.substitute, {V: sp.Lambda((y, z), v(y * z))}).then(rules.absorb_label)
+    return unlabelled.then(rules.substitute, {v: sp.Lambda(z, cost.expr)})
+
+
+def opened(line: Line, steps: int, cost: Cost, equation: int | None = None) -> Step:
+    """Do the minimum and the innermost Gaussian integral for a given cost."""
+    by_cases = with_cost(line, cost).then(rules.minimise_by_cases)
+    return by_cases.then(rules.integrate_gaussian, noise(steps), equation=equation)
+
+
 @cache
 def energy(steps: int, cost: Cost) -> Step:
-    """The same for a given cost, with the minimum and the innermost Gaussian integral done."""
-    return (
-        generic_energy(steps)
-        .then(rules.substitute, {V: sp.Lambda((y, z), v(y * z))})
-        .then(rules.absorb_label)
-        .then(rules.substitute, {v: sp.Lambda(z, cost.expr)})
-        .then(rules.minimise_by_cases)
-        .then(rules.integrate_gaussian, noise(steps), equation=numbered(steps, 72))
-    )
+    """The same for a given cost."""
+    return opened(generic_energy(steps), steps, cost, numbered(steps, 72))
 
 
 @cache

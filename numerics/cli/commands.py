@@ -21,3 +21,26 @@ def _print(record: Record, arguments: Namespace) -> None:
 
 def energy(arguments: Namespace) -> None:
     _print(numerics.ground_state(**_keywords(arguments)), arguments)
+
+
+def verify(arguments: Namespace) -> int:
+    reports = numerics.verify(*arguments.equations)
+    failed = [report.equation for report in reports if not report.passed]
+    if "json" in arguments:
+        print(json.dumps([report.to_dict() for report in reports], indent=2))
+    elif arguments.equations:
+        print(*reports, sep="\n\n")
+    else:
+        checked = sum(report.scope is not None for report in reports)
+        print(*(report.summary() for report in reports), sep="\n")
+        print(f"\n{len(reports)} equations, {checked} with a check: {len(failed)} failed or undecided")
+    return 1 if failed else 0
+
+
+def derive(arguments: Namespace) -> None:
+    derivation = numerics.derive(**_keywords(arguments))
+    print(
+        f"wrote {arguments.latex}: {len(derivation.steps)} steps, all checked"
+        if "latex" in arguments
+        else derivation
+    )

@@ -16,6 +16,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "kappa": {"metavar": "K", "help": "margin, from -2 to 3 (default: 0)"},
     "digits": {"metavar": "N", "help": "significant digits, all of them right (default: 15)"},
     "engine": {"help": "arb or mpmath, for the high-precision arithmetic (default: arb)"},
+    "force": {"action": "store_true", "help": "replace an existing file"},
     "json": {"action": "store_true", "help": "print JSON, with real numbers as decimal strings"},
 }
 
@@ -55,4 +56,13 @@ def build_parser() -> argparse.ArgumentParser:
         "engine",
         "json",
     )
+    verify = command("verify", "check the paper's equations against the derivation", "json")
+    verify.add_argument(
+        "equations", nargs="*", default=[], metavar="EQUATION", help="1 to 89 or A1 to A8 (default: all)"
+    )
+    derive = command("derive", "show the steps of the replica calculation", "force")
+    derive.add_argument("--weights", help="spherical, binary or generic (default: spherical)")
+    derive.add_argument("--ansatz", help="rs or 1rsb (default: 1rsb)")
+    derive.add_argument("--spectrum", help="iid, or general for rotationally invariant data (default: iid)")
+    derive.add_argument("--latex", metavar="FILE", help="write a stand-alone appendix to this .tex file")
     return parser

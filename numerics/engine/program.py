@@ -38,6 +38,8 @@ class Program:
         if isinstance(expr, Average):
             self._stages[expr.variable] = expr.variable
             return self._line(sp.Expr.__new__(type(expr), self.add(expr.integrand), *expr.args[1:]))
+        if isinstance(expr, sp.cosh | sp.sinh | sp.tanh):
+            return self.add(expr.func(self.add(expr.args[0])).rewrite(sp.exp))
         if expr.is_Pow and expr.exp.is_Rational and expr.exp.q <= 2:
             return self._power(self.add(expr.base), expr.exp)
         if expr.is_Pow:

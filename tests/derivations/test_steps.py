@@ -8,15 +8,25 @@ from planting import corruptions
 
 from derivations import GaussianAverage, Line, ground_state_functional, rules
 from derivations.checks.verdict import Verdict, all_of
+from derivations.learning import hebb, linear
 from derivations.model import STEP
-from derivations.replica import action, free_energy, zero_temperature
+from derivations.replica import action, free_energy, rotational, rotational_sphere, spectra, zero_temperature
 from derivations.symbols import q0, q0_hat, q1, q1_hat, x, xi0
 
 
 def all_steps():
-    ends = [action.field_correlation().then(rules.second_moment)]
+    ends = [action.field_correlation().then(rules.second_moment), linear.best_correlation(), linear.limit()]
+    ends += [hebb.crosstalk_variance(), hebb.bound().then(hebb.first_correction), rotational_sphere.reduced()]
+    ends += map(
+        spectra.haar_function, (spectra.MARCHENKO_PASTUR, spectra.ORTHOGONAL_COLUMNS, spectra.ORTHOGONAL_ROWS)
+    )
     for steps, ansatz in enumerate(("rs", "1rsb")):
         ends += [free_energy.free_energy(steps), zero_temperature.capacity(steps, STEP)]
+        ends += [
+            free_energy.binary_free_energy(steps),
+            rotational.reduction(steps),
+            rotational_sphere.generic_energy(steps),
+        ]
         ends += ground_state_functional(ansatz).derivatives
     return list({id(step): step for end in ends for step in end.steps}.values())
 

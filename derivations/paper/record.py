@@ -1,0 +1,115 @@
+"""What the ledger holds for one equation, and what checking it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import sympy as sp
+
+from derivations.algebra.calculus import tidied
+from derivations.algebra.nodes import Extremum, Moreau
+from derivations.checks.equality import equal
+from derivations.checks.verdict import Verdict, all_of
+from derivations.step import Line
+
+Judgement = Literal["definition", "cited", "assumption", "verified", "misprint"]
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """One `name = printed` of an equation, beside what the derivation gives."""
+
+    name: str
+    printed: sp.Expr
+    derived: sp.Expr
+    source: Line | None = None  # whose steps vouch for `derived`
+    corrected: sp.Expr | None = None
+    relation: str = "="
+    compare: Callable[[sp.Expr, sp.Expr], Verdict] = equal
+    given: Mapping[Any, Any] = field(
+        default_factory=dict
+    )  # conventions that hold on both sides, such as Q = 1
+    evidence: Callable[[sp.Expr], Verdict] | None = (
+        None  # a direct test of the formula, such as an enumeration
+    )
+    also: tuple[sp.Expr, ...] = ()  # the derived form in another convention, which a reader may have followed
+
+    def plain(self, formula: sp.Expr) -> sp.Expr:
+        """Under the conventions, and with each extremum replaced by the function that is extremised."""
+        return sp.S(formula).replace(Extremum, lambda function, *_: function).subs(self.given)
+
+    def judge(self, formula: sp.Expr) -> Verdict:
+        tests = [lambda: self.compare(self.plain(formula), self.plain(self.derived))]
+        tests += [lambda: self.evidence(formula)] if self.evidence else []  # type: ignore[misc]
+        return all_of(test() for test in tests)
+
+    def difference(self, formula: sp.Expr) -> sp.Expr:
+        gap = self.plain(formula) - self.plain(self.derived)
+        return tidied(gap.replace(lambda node: isinstance(node, Moreau), Moreau.unfold))
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    printed: Verdict
+    corrected: Verdict | None
+
+    @property
+    def as_recorded(self) -> Verdict:
+        """True if the printed form holds; for a misprint, if it fails and the corrected form holds."""
+        if self.corrected is None or self.printed.outcome == "undecided":
+            return self.printed
+        return Verdict("false", "the printed form holds after all") if self.printed else self.corrected
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """`latex` is the formula as printed, where its claims do not show it. `place` is a chapter and a heading."""
+
+    equation: str
+    verdict: Judgement
+    title: str
+    place: str
+    claims: Callable[[], Sequence[Claim]] = tuple
+    latex: str = ""
+    note: str = ""
+    matters: bool = False  # a misprint that changes a result
+    derivations: Callable[[], Sequence[Line]] = tuple  # what the equation only sketches
+
+    @cached_property
+    def built(self) -> tuple[Claim, ...]:
+        return tuple(self.claims())
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(
+            Finding(
+                claim,
+                claim.judge(claim.printed),
+                None if claim.corrected is None else claim.judge(claim.corrected),
+            )
+            for claim in self.built
+        )
+
+    @cached_property
+    def step_checks(self) -> tuple[Verdict, ...]:
+        """The checks of every step behind the derived forms."""
+        ends = [*(claim.source for claim in self.built if claim.source), *self.derivations()]
+        return tuple(step.check() for step in dict.fromkeys(step for end in ends for step in end.steps))
+
+    @cached_property
+    def check(self) -> Verdict | None:
+        """None if there is nothing to check. The scope is that of the comparison with the printed form."""
+        if not self.findings and not self.step_checks:
+            return None
+        if (self.verdict == "misprint") != any(claim.corrected is not None for claim in self.built):
+            return Verdict("false", "the verdict does not match the corrections")
+        steps = all_of(self.step_checks) if self.step_checks else None
+        if steps is not None and not (steps and self.findings):
+            return Verdict(
+                steps.outcome, "each step of the derivation by its second route" if steps else steps.method
+            )
+        return all_of(finding.as_recorded for finding in self.findings)

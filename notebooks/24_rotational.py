@@ -1,0 +1,266 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Rotationally invariant data
+#
+# **Question.** What changes when the entries of the data matrix are not independent?
+#
+# **Equations.** (75) to (89), and the zero-temperature limit (38), which the paper only sketches.
+#
+# ## The Haar integral
+#
+# Let $X = USV$, where $U$ and $V$ are uniformly random rotations and $X^\top X$ has a given spectrum $\rho$, of mean $\alpha$. The
+# samples are no longer independent, so the average over the data does not factorise.
+#
+# The way round is to write each constraint as a Fourier integral, $\mathcal I(y\mid z) = \int d\hat{\mathcal I}_y(u)\,e^{iuz}$. The
+# data then enter only through $\exp(i\sum_a u^{a\top}Xw^a)$. Its average over the rotations can depend on nothing but the overlaps of
+# the $w^a$ and those of the $u^a$. At large $d$ it is $\exp(d\operatorname{Tr}F)$, for a function $F$ that the spectrum fixes. This
+# is the one cited result of the chapter: the paper has it from Kabashima (2008).
+
+# %%
+import sympy as sp
+
+from derivations import rules, show
+from derivations.algebra.calculus import stationary_point
+from derivations.algebra.nodes import Haar, dual_matrix
+from derivations.checks.equality import equal
+from derivations.checks.spectra import haar_integral
+from derivations.replica import free_energy, rotational, spectra
+from derivations.replica import rotational_sphere as sphere
+from derivations.replica.zero_temperature import boltzmann_factor
+from derivations.symbols import Lambda_y, beta, i, mu, u, w
+
+moment = rotational.moment()
+moment
+
+# %% [markdown]
+# ## The potential
+#
+# From here on it is [the same calculation](20_replicas.ipynb#the-overlap-matrix-as-a-variable), done twice. Fix the overlaps of the
+# weights and factorise over sites; fix those of the $u$ and factorise over samples.
+
+# %%
+sites = moment.then(rules.introduce_overlaps, w).then(rules.factorise, i)
+samples = sites.then(rules.introduce_overlaps, u).then(rules.factorise, mu)
+samples
+
+# %%
+exponent = samples.then(rules.saddle_point_method, name=r"\Phi^{(r)}")
+exponent
+
+# %% [markdown]
+# A Gaussian in $u$ is the Fourier transform of a Gaussian in $z$. So $\hat{\mathbf Q}_u$ is the covariance of the fields, which is no
+# longer the overlap of the weights.
+
+# %%
+potential = exponent.then(rules.inverse_fourier)
+potential
+
+# %% [markdown]
+# ## Replica symmetry
+#
+# All four matrices get the RS form. The paper's signs are such that every parameter comes out positive for independent data.
+
+# %%
+show(rotational.ansatz(steps=0)[dual_matrix], r"\mathbf{Q}_u")
+
+# %% [markdown]
+# The prior and the constraint are [as before](21_rs.ipynb). What is new is the trace of $F$. The matrices share their eigenvectors, so
+# it is a sum over pairs of eigenvalues: one pair for the uniform vector, and $r-1$ alike.
+
+# %%
+rs = potential.then(rules.impose_ansatz, rotational.ansatz(steps=0))
+coupling = rs.part("T", next(t for t in rs.expr.args if t.has(Haar)))
+eigenvalues = coupling.then(rules.trace_by_eigenvalues)
+eigenvalues
+
+# %%
+eigenvalues.then(rules.replica_limit, equation=76, name=r"\mathcal{A}_0")
+
+# %% [markdown]
+# With the other terms, this gives eq. (75). Those with $\hat\chi_w$ and $\hat q_w$ make up $\mathcal A_w$ of eq. (77), and those with
+# $\hat\chi_u$ and $\hat q_u$ make up $\alpha\mathcal A_u$ of eq. (78).
+
+# %%
+rotational.free_energy(steps=0)
+
+# %% [markdown]
+# ## One step
+#
+# There are now three pairs of eigenvalues. The paper calls the block size $m$ in this appendix; we keep $x$.
+
+# %%
+blocks = potential.then(rules.impose_ansatz, rotational.ansatz(steps=1))
+coupling = blocks.part("T", next(t for t in blocks.expr.args if t.has(Haar)))
+eigenvalues = coupling.then(rules.trace_by_eigenvalues)
+eigenvalues
+
+# %%
+eigenvalues.then(rules.replica_limit, equation=84, name=r"\mathcal{A}_0")
+
+# %%
+rotational.free_energy(steps=1)
+
+# %% [markdown]
+# ## The function F
+#
+# Here is the cited formula. For orthogonal columns the Haar integral is a Bessel function, which gives a direct test of it.
+
+# %%
+definition = spectra.definition()
+definition
+
+# %%
+haar_integral(definition.expr)
+
+# %% [markdown]
+# The spectrum enters the extremum only through $t = \langle\lambda/(\lambda+\zeta)\rangle_\rho$, at $\zeta = \Lambda_x\Lambda_y$.
+
+# %%
+multipliers = spectra.stationarity(definition.expr.args[0])
+show(sp.Matrix([list(multipliers.values())]), r"(\Lambda_x,\, \Lambda_y)")
+
+# %% [markdown]
+# Multiplying the two gives $xy$ as a function of $t$, so $F$ depends on the product $xy$ alone, and $x\,\partial_xF = -t/2$. For
+# independent entries the spectrum is that of Marchenko and Pastur, whose $t$ satisfies $(1-t)(\alpha-t) = \zeta t$.
+
+# %%
+iid = definition.then(spectra.solve_haar, spectra.MARCHENKO_PASTUR)
+iid
+
+# %% [markdown]
+# *Orthogonal* data have $X^\top X = \alpha I$ when $\alpha\ge1$,
+
+# %%
+definition.then(spectra.solve_haar, spectra.ORTHOGONAL_COLUMNS)
+
+# %% [markdown]
+# and $XX^\top = I$ when $\alpha\le1$.
+
+# %%
+definition.then(spectra.solve_haar, spectra.ORTHOGONAL_ROWS)
+
+# %% [markdown]
+# The square root shows that $F$ has a second branch.
+#
+# ## Back to independent entries
+#
+# Put in the Marchenko–Pastur $F$, and give the hatted parameters their old names, as in eq. (87). The free energy is then quadratic in
+# the six unhatted ones, and is stationary at the values of eq. (88).
+
+# %%
+function = Haar.given_by(sp.Lambda(spectra.ARGUMENTS, iid.expr))
+definitions = {Haar: function} | rotational.renaming(steps=1)
+renamed = rotational.free_energy(steps=1).then(rules.substitute, definitions)
+point = stationary_point(renamed.expr, *rotational.unhatted(steps=1))
+show(
+    sp.Matrix(
+        [[name, sp.factor(point[name])] for name in rotational.unhatted(1)]
+    )
+)
+
+# %%
+reduced = renamed.then(
+    rules.extremise, *rotational.unhatted(steps=1), equation=89
+)
+reduced
+
+# %% [markdown]
+# This is eq. (65) again. The same steps without blocks give eqs. (80) to (82).
+
+# %%
+assert equal(
+    rotational.reduction(steps=0).expr, free_energy.free_energy(steps=0).expr
+)
+equal(reduced.expr, free_energy.free_energy(steps=1).expr)
+
+# %% [markdown]
+# ## Zero temperature
+#
+# On the sphere, $\hat{\mathbf Q}$ is eliminated as before. All the terms but the constraint are then the trace of one function $h$ of the
+# eigenvalues $x$, $y$ and $c$ of $\mathbf Q$, $\mathbf Q_u$ and $\hat{\mathbf Q}_u$.
+
+# %%
+sphere.per_eigenvalue()
+
+# %% [markdown]
+# A margin needs the second branch of $F$. Rather than choose a branch, we write $F$ out and keep its multipliers as order parameters. The
+# logarithms of $x$ cancel, and $y$ can be eliminated.
+
+# %%
+opened = sphere.per_eigenvalue().then(rules.substitute, sphere.haar_opened())
+without_y = opened.then(rules.extremise, spectra.second)
+without_y
+
+# %% [markdown]
+# What is left is linear in $x$, whose eigenvalues are free but for $\operatorname{Tr}\mathbf Q = r$. So $\Lambda_x$ is the same for all of
+# them, and $x$ may be set to 1. In terms of $G = 1/\Lambda_y$, which passes smoothly through zero where the branches meet:
+
+# %%
+change = {spectra.first: 1, Lambda_y: 1 / sphere.G}
+compact = without_y.then(rules.substitute, change).then(
+    rules.separate_logarithms
+)
+compact
+
+# %% [markdown]
+# $G$ becomes a Parisi matrix, with coefficients $G_0$, $G_1$ and $G$, and the rules of the last sections give the free energy.
+
+# %%
+assert compact.expr == sphere.reduced().expr
+sphere.free_energy(steps=0)
+
+# %% [markdown]
+# Above capacity the private variance of the fields is $\chi/\beta$. The terms balance if $\Lambda_x$ and $G$ grow as $\beta$, and the
+# coefficients of the blocks as $\beta^2$.
+
+# %%
+show(sp.Matrix([[old, new] for old, new in sphere.scaling(steps=1).items()]).T)
+
+
+# %%
+def ground_state(steps):
+    scaling = boltzmann_factor() | sphere.scaling(steps)
+    cold = sphere.free_energy(steps).then(rules.substitute, scaling)
+    peak = cold.then(rules.laplace_method, u)
+    return peak.then(rules.take_limit, beta, equation=38, name="e")
+
+
+ground_state(steps=0)
+
+# %%
+one_step = ground_state(steps=1)
+one_step
+
+# %%
+assert one_step.expr == sphere.generic_energy(steps=1).expr
+assert all(
+    step.check() for step in (*reduced.steps, *compact.steps, *one_step.steps)
+)
+print("all steps checked")
+
+# %% [markdown]
+# Here $q_0$ and $\Delta$ are variances of the fields, between clusters and within one, and no longer add up to 1.
+#
+# ## Where this stops
+#
+# The formula for $F$ needs $\Lambda + g\lambda$ to stay positive over the spectrum. If it did not, the weights would condense on an extreme
+# eigenvector, and the calculation would have to allow for that.
+#
+# ## Exercise
+#
+# When $\alpha$ is large, orthogonal data should look like independent data. Expand their $F$ in $xy$, and find the first difference.
+
+# %% tags=["hide-cell"]
+orthogonal = spectra.haar_function(spectra.ORTHOGONAL_COLUMNS).expr
+series = sp.series(orthogonal, spectra.second, 0, 3).removeO()
+assert (series - iid.expr).diff(spectra.second).subs(spectra.second, 0) == 0
+show(sp.expand(series), "F")

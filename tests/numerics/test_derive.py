@@ -1,0 +1,55 @@
+import re
+import subprocess
+
+import pytest
+
+import numerics
+from derivations import rules
+
+CHOICES = [
+    (weights, ansatz, spectrum)
+    for weights in ("spherical", "binary", "generic")
+    for ansatz in ("rs", "1rsb")
+    for spectrum in ("iid", "general")
+]
+
+
+@pytest.mark.parametrize("weights", ["spherical", "binary"])
+def test_on_screen(run, weights):
+    status, out, _ = run("derive", "--weights", weights, "--ansatz", "rs")
+    assert status == 0
+    assert out.count("✓ Checked") == len(numerics.derive(weights, "rs").steps) > 20
+    assert not re.search(r"\\[a-zA-Z]|\$", out)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("weights", "ansatz", "spectrum"), CHOICES)
+def test_appendix_compiles_and_fits_the_page(tmp_path, weights, ansatz, spectrum):
+    numerics.derive(weights, ansatz, spectrum=spectrum, latex=tmp_path / "appendix.tex")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "appendix.tex"]
+    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert compiled.returncode == 0, compiled.stdout[-1500:]
+    assert "Overfull" not in compiled.stdout and "Warning" not in compiled.stdout
+
+
+def test_a_file_is_replaced_only_on_request(run, tmp_path):
+    target = tmp_path / "thesis.tex"
+    target.write_text("years of work")
+    status, _, err = run("derive", "--ansatz", "rs", "--latex", target)
+    assert (status, target.read_text()) == (2, "years of work") and "--force" in err
+    assert run("derive", "--ansatz", "rs", "--latex", target, "--force")[0] == 0
+    assert target.read_text().startswith(r"\documentclass") and target.read_text().isascii()
+    assert list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.parametrize("path", ["nowhere/a.tex", "a.pdf", "", "x" * 300 + ".tex"])
+def test_a_bad_path_is_refused(run, tmp_path, path):
+    status, _, err = run("derive", "--latex", tmp_path / path)
+    assert (status, err.count("\n")) == (2, 1)
+
+
+def test_a_wrong_step_is_never_written(run, rederive, tmp_path):
+    trace = rules.trace.function
+    rederive.setattr(rules.trace, "function", lambda expr: 2 * trace(expr))
+    status, _, err = run("derive", "--weights", "generic", "--ansatz", "rs", "--latex", tmp_path / "a.tex")
+    assert status == 1 and "did not pass" in err and not list(tmp_path.iterdir())
