@@ -3,64 +3,169 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from numerics import inputs
+from numerics import inputs, options
+from numerics.errors import InputError
 from numerics.inputs import DEFAULT_DIGITS, ENGINES, Real
-from numerics.records import GroundState, Status, rounded
+from numerics.options import MOST_DIGITS, Spectrum
+from numerics.records import Capacity, GroundState, Instability, Mpf, Status, ThermalState, rounded
 
 if TYPE_CHECKING:
     from numerics.problems.equations import SaddlePointEquations
 
-MOST_DIGITS = {"rs": 1000, "1rsb": 100}
+
+def _shown(point: dict[str, Mpf], digits: int) -> dict[str, Mpf]:
+    return {"beta_star" if name == "beta" else name: rounded(value, digits) for name, value in point.items()}
 
 
 def ground_state(
     alpha: Real,
     ansatz: str | None = None,
     *,
+    weights: str = "spherical",
     kappa: Real = 0,
+    spectrum: Spectrum = "iid",
     digits: int | str = DEFAULT_DIGITS,
     engine: str = ENGINES[0],
 ) -> GroundState:
-    """The ground-state energy and Rademacher complexity of the spherical perceptron.
+    """The ground-state energy and Rademacher complexity of the perceptron.
 
-    `alpha` is the number of samples per dimension, up to 1e12, and `kappa` the margin, from −2 to 3.
-    `ansatz` is "rs" (up to 1000 digits) or "1rsb" (up to 100); by default 1RSB, or RS where that is stable.
+    `alpha` is the number of samples per dimension, and `kappa` the margin, from −2 to 3. `ansatz` is "rs" or
+    "1rsb" for spherical weights (by default 1RSB, or RS where that is stable) and "frozen" for binary ones.
+    `spectrum` is "iid", "orthogonal", a file of eigenvalues, or the eigenvalues themselves.
     Raises `InputError` for a bad argument, and `NoSolution` if the digits cannot be reached.
 
     >>> ground_state(4, digits=20).to_dict()["energy"]
     '0.30947159160522051931'
     """
-    ratio, margin = inputs.positive("alpha", alpha, "1e12"), inputs.exact("kappa", kappa, -2, 3)
-    chosen = "1rsb" if ansatz is None else inputs.choice("ansatz", ansatz, MOST_DIGITS)
-    wanted = inputs.count("digits", digits, MOST_DIGITS[chosen], f" for ansatz {chosen}")
-    engine = inputs.choice("engine", engine, ENGINES)
+    ratio = inputs.positive("alpha", alpha, "1e12" if options.is_iid(spectrum) else "1e4")
+    model = options.model(weights, kappa, spectrum, engine)
+    named = model.ansatz(ansatz)
+    chosen = "frozen" if model.binary else named or "1rsb"
+    wanted = model.digits(digits, chosen)
 
-    from numerics.problems.ground_state import solve
+    from numerics.problems.ground_state import solve, solver
 
-    solution = solve(chosen, ratio, margin, wanted, engine)
+    solution = solve(solver(model.weights, model.eigenvalues), chosen, ratio, model.kappa, wanted, model.engine)
     status: Status = "undetermined"
     if solution is None:
         energy, rademacher, point = 0, 1, {}
-        if margin >= 0:
-            status, chosen = "stable", "rs" if ansatz is None else chosen
+        if model.kappa >= 0 and not model.binary:
+            status, chosen = "stable", named or "rs"
+    elif model.binary and named == "rs":
+        raise InputError("ansatz rs has negative entropy for binary weights above the capacity; use frozen")
     else:
         energy, rademacher, point = solution.value, solution.observables["rademacher"], solution.point
         status = "bound" if chosen == "rs" else status
     return GroundState(
         alpha=ratio,
-        kappa=margin,
-        weights="spherical",
-        cost="step",
-        spectrum="iid",
-        ansatz=chosen,
+        **model.inputs(),
+        ansatz="rs" if named == "rs" else chosen,
         energy=rounded(energy, wanted),
-        rademacher=rounded(rademacher, wanted) if margin == 0 else None,
-        order_parameters={name: rounded(value, wanted) for name, value in point.items()},
+        rademacher=rounded(rademacher, wanted) if model.kappa == 0 else None,
+        order_parameters=_shown(point, wanted),
         status=status,
         digits=wanted,
     )
+
+
+def capacity(
+    ansatz: str | None = None,
+    *,
+    weights: str = "spherical",
+    kappa: Real = 0,
+    spectrum: Spectrum = "iid",
+    digits: int | str = DEFAULT_DIGITS,
+    engine: str = ENGINES[0],
+) -> Capacity:
+    """The storage capacity: Gardner's, the 1RSB one at a negative margin, or Krauth and Mézard's.
+
+    >>> capacity(weights="binary", digits=10).to_dict()["capacity"]
+    '0.8330785997'
+    """
+    model = options.model(weights, kappa, spectrum, engine)
+    named = model.ansatz(ansatz)
+    if model.binary and named == "rs":
+        raise InputError("ansatz rs has negative entropy for binary weights above the capacity; use frozen")
+    chosen = named or ("frozen" if model.binary else "1rsb" if model.kappa < 0 else "rs")
+    wanted = model.digits(digits, chosen)
+
+    from numerics.engine.arithmetic import EXCLUSIVE
+    from numerics.problems.ground_state import solver
+
+    with EXCLUSIVE:
+        solution = solver(model.weights, model.eigenvalues).capacity(chosen, model.kappa, wanted, model.engine)
+    convex = model.kappa >= 0 and not model.binary
+    return Capacity(
+        **model.inputs(),
+        ansatz=chosen,
+        capacity=rounded(solution.value, wanted),
+        order_parameters=_shown(solution.point, wanted),
+        status="stable" if convex else "bound" if chosen == "rs" else "undetermined",
+        digits=wanted,
+    )
+
+
+def _thermal_model(beta: Real, **given: Any) -> tuple[Fraction, options.Model]:
+    if not options.is_iid(given["spectrum"]):
+        raise InputError("spectrum must be iid at finite beta; other spectra are offered for the ground state")
+    return inputs.exact("beta", beta, "0.01", 1000), options.model(**given)
+
+
+def finite_temperature(
+    alpha: Real,
+    beta: Real,
+    ansatz: str | None = None,
+    *,
+    weights: str = "spherical",
+    kappa: Real = 0,
+    spectrum: Spectrum = "iid",
+    digits: int | str = DEFAULT_DIGITS,
+    engine: str = ENGINES[0],
+) -> ThermalState:
+    """Free energy, energy and entropy, for β from 0.01 to 1000 and α up to 100. `ansatz` is "rs" (default) or "1rsb".
+
+    >>> finite_temperature(1, 2, digits=10).to_dict()["free_energy"]
+    '0.2981673748'
+    """
+    ratio = inputs.exact("alpha", alpha, "1e-6", 100)
+    coldness, model = _thermal_model(beta, weights=weights, kappa=kappa, spectrum=spectrum, engine=engine)
+    chosen = model.ansatz(ansatz) or "rs"
+    chosen = "1rsb" if chosen == "frozen" else chosen
+    most = 20 if chosen == "1rsb" and not model.binary else 50
+    wanted = inputs.count("digits", digits, most, f" for ansatz {chosen} at finite beta")
+
+    from numerics.problems.thermal import solve
+
+    kind, solution, status = solve(model.weights, chosen, ratio, coldness, model.kappa, wanted, model.engine)
+    return ThermalState(
+        alpha=ratio,
+        beta=coldness,
+        **model.inputs(),
+        ansatz=chosen,
+        solution=kind,
+        free_energy=rounded(solution.value, wanted),
+        energy=rounded(solution.observables["energy"], wanted),
+        entropy=rounded(solution.observables["entropy"], wanted),
+        rademacher=None,
+        order_parameters=_shown(solution.point, wanted),
+        status=status,
+        digits=wanted,
+    )
+
+
+def instability(
+    beta: Real, *, weights: str = "spherical", kappa: Real = 0, digits: int | str = 8, engine: str = ENGINES[0]
+) -> Instability:
+    """The de Almeida–Thouless line: the α beyond which RS is locally unstable at this β."""
+    coldness, model = _thermal_model(beta, weights=weights, kappa=kappa, spectrum="iid", engine=engine)
+    wanted = inputs.count("digits", digits, 20)
+
+    from numerics.problems.thermal import instability_line
+
+    ratio = instability_line(model.weights, coldness, model.kappa, wanted, model.engine)
+    return Instability(beta=coldness, kappa=model.kappa, weights=model.weights, alpha=rounded(ratio, wanted), digits=wanted)
 
 
 def saddle_point_equations(
@@ -81,7 +186,7 @@ def saddle_point_equations(
         "alpha": inputs.positive("alpha", alpha, "1e12"),
         "kappa": inputs.exact("kappa", kappa, -2, 3),
     }
-    ansatz = inputs.choice("ansatz", ansatz, MOST_DIGITS)
+    ansatz = inputs.choice("ansatz", ansatz, ("rs", "1rsb"))
     wanted = inputs.count("digits", digits, MOST_DIGITS[ansatz], f" for ansatz {ansatz}")
     engine = inputs.choice("engine", engine, ENGINES)
 

@@ -76,3 +76,54 @@ class GroundState(Record):
     rademacher: Mpf | None
     order_parameters: dict[str, Mpf]
     status: Status
+
+
+@dataclass(frozen=True, repr=False)
+class ThermalState(Record):
+    """Per dimension, with free_energy = energy − entropy/β. `solution` is "rs", "1rsb" or "frozen": what the
+    ansatz turned out to have, so that it is "rs" where 1RSB has no other solution."""
+
+    quantity = "energy"
+
+    alpha: Fraction
+    beta: Fraction
+    kappa: Fraction
+    weights: str
+    cost: str
+    spectrum: str
+    ansatz: str
+    solution: str
+    free_energy: Mpf
+    energy: Mpf
+    entropy: Mpf
+    rademacher: None
+    order_parameters: dict[str, Mpf]
+    status: Status
+
+
+@dataclass(frozen=True, repr=False)
+class Capacity(Record):
+    """The largest α at which the ground-state energy is zero."""
+
+    quantity = "capacity"
+
+    kappa: Fraction
+    weights: str
+    cost: str
+    spectrum: str
+    ansatz: str
+    capacity: Mpf
+    order_parameters: dict[str, Mpf]
+    status: Status
+
+
+@dataclass(frozen=True, repr=False)
+class Instability(Record):
+    """The de Almeida–Thouless point: at this temperature, RS is locally unstable beyond `alpha`."""
+
+    quantity = "instability"
+
+    beta: Fraction
+    kappa: Fraction
+    weights: str
+    alpha: Mpf

@@ -111,6 +111,34 @@ class DualAverage(Average):
     normalised = False
 
 
+class Smoothed(Binder):
+    """Smoothed(f, h, mean, width, n) is E[He_n(ξ) f] at h = mean + width·ξ, with He_n a Hermite polynomial.
+
+    Its derivatives in the mean and the width raise n, so that f itself is never differentiated in h.
+    """
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return (self.args[1],)
+
+    def chain_rule(self, of_function: sp.Expr, of_mean: sp.Expr, of_width: sp.Expr) -> sp.Expr:
+        """The derivative, given those of the three arguments."""
+        function, field, mean, width, order = self.args
+        above, two_above = (Smoothed(function, field, mean, width, order + k) for k in (1, 2))
+        explicit = Smoothed(of_function, field, mean, width, order) if of_function != 0 else 0
+        return explicit + (of_mean * above + of_width * (two_above + order * self)) / width
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return self.chain_rule(*(self.args[place].diff(symbol) for place in (0, 2, 3)))
+
+    def unfold(self) -> sp.Expr:
+        function, field, mean, width, order = self.args
+        unit = sp.Symbol(f"xi_{field}", real=True)
+        return GaussianAverage(
+            sp.hermite_prob(order, unit) * function.xreplace({field: mean + width * unit}), unit
+        )
+
+
 class CorrelatedAverage(Average):
     """CorrelatedAverage(f, z[a], [(a, 1, r)], C) averages over a centred Gaussian vector of covariance C.
 

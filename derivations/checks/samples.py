@@ -35,7 +35,7 @@ _WINDOWS = {
     r"chi_w_hat": (0.1, 0.3),
     r"Qmatrix_u_(\d+)_\1": (0.1, 0.2),
     r"Q|Qmatrix(_u_hat)?_(\d+)_\2": (0.9, 1.2),
-    r"Q_hat": (-0.3, -0.1),
+    r"[Qq]_hat": (-0.3, -0.1),
     r"Qmatrix_hat_.*": (-0.12, 0.12),
     r"Qmatrix_.*": (0.05, 0.25),
     r"alpha|beta": (1.1, 1.9),

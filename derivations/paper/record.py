@@ -42,9 +42,8 @@ class Claim:
         return sp.S(formula).replace(Extremum, lambda function, *_: function).subs(self.given)
 
     def judge(self, formula: sp.Expr) -> Verdict:
-        tests = [lambda: self.compare(self.plain(formula), self.plain(self.derived))]
-        tests += [lambda: self.evidence(formula)] if self.evidence else []  # type: ignore[misc]
-        return all_of(test() for test in tests)
+        verdict = self.compare(self.plain(formula), self.plain(self.derived))
+        return all_of([verdict, self.evidence(formula)]) if verdict and self.evidence else verdict
 
     def difference(self, formula: sp.Expr) -> sp.Expr:
         gap = self.plain(formula) - self.plain(self.derived)

@@ -319,6 +319,9 @@ class _Printer(LatexPrinter):
     def _print_Minimum(self, minimum: Binder) -> str:
         return rf"\min_{{{self._print(minimum.args[1])}}} \left[{self._print(minimum.args[0])}\right]"
 
+    def _print_Smoothed(self, average: Any) -> str:
+        return self._print(average.unfold())
+
     def _print_Moreau(self, envelope: Moreau) -> str:
         cost, variable, field, softness = envelope.args
         penalty = rf"\frac{{\left({self._print(variable - field)}\right)^2}}{{{self._print(2 * softness)}}}"

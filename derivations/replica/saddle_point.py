@@ -13,7 +13,7 @@ from derivations.errors import NotDerivable
 from derivations.learning.errors import rademacher_complexity
 from derivations.model import STEP
 from derivations.replica import zero_temperature
-from derivations.step import Step
+from derivations.step import Line, Step
 from derivations.symbols import alpha, chi, kappa
 
 _STEPS = {"rs": 0, "1rsb": 1}
@@ -23,7 +23,7 @@ _STEPS = {"rs": 0, "1rsb": 1}
 class Functional:
     """A function of order parameters, `variables`, whose stationary value is a physical quantity."""
 
-    derivation: Step
+    derivation: Line
     variables: tuple[sp.Symbol, ...]
     parameters: tuple[sp.Symbol, ...]
     observables: Mapping[str, sp.Expr] = field(default_factory=dict)

@@ -26,6 +26,15 @@ Integrand: TypeAlias = Callable[[Number], Sequence[Number]]
 EXCLUSIVE = threading.RLock()
 
 
+@contextmanager
+def _locked() -> Iterator[None]:
+    with EXCLUSIVE:
+        yield
+
+
+exclusive = _locked()  # as a decorator
+
+
 class Unresolved(ArithmeticError):
     """This precision is too low for this point, or the point is outside the domain."""
 
@@ -72,6 +81,16 @@ class Arithmetic(ABC):
     def magnitudes(self, values: Array) -> Array:
         """log10 of the absolute values, as floats."""
 
+    def exponentials(self, values: Array) -> Array:
+        return np.frompyfunc(self.exp, 1, 1)(values)
+
+    def tabulate(self, function: Integrand, nodes: Array) -> Array:
+        """A row of components for each node."""
+        return np.array([function(node) for node in nodes], dtype=object)
+
+    def product(self, left: Array, right: Array) -> Array:
+        return left @ right
+
     def rational(self, numerator: int, denominator: int) -> Number:
         return self.number(Fraction(numerator, denominator))
 
@@ -102,6 +121,12 @@ class Float64(Arithmetic):
     def array(self, values: Any) -> Array:
         return np.asarray(values, dtype=float)
 
+    def exponentials(self, values: Array) -> Array:
+        return np.exp(values)
+
+    def tabulate(self, function: Integrand, nodes: Array) -> Array:
+        return np.stack(np.broadcast_arrays(nodes, *function(nodes))[1:], axis=-1)
+
     def result(self, value: Number) -> Mpf:
         if not math.isfinite(value):
             raise Unresolved("a value left the range of float64")
@@ -114,7 +139,7 @@ class Float64(Arithmetic):
         return ndtr(np.minimum(-lower, upper)) - ndtr(np.minimum(-upper, lower))
 
     def weighted_sums(self, function: Integrand, nodes: Array, weights: Array) -> Array:
-        return weights @ np.stack(np.broadcast_arrays(*function(nodes)), axis=-1)
+        return weights @ self.tabulate(function, nodes)
 
     def magnitudes(self, values: Array) -> Array:
         return np.log10(np.abs(values))
@@ -187,6 +212,9 @@ class Arb(Arithmetic):
     def weighted_sums(self, function: Integrand, nodes: Array, weights: Array) -> Array:
         rule = flint.arb_mat(weights.tolist())
         return np.array([(rule * flint.arb_mat([function(t) for t in row])).tolist() for row in nodes])
+
+    def product(self, left: Array, right: Array) -> Array:
+        return np.array((flint.arb_mat(left.tolist()) * flint.arb_mat(right.tolist())).tolist())
 
     def magnitudes(self, values: Array) -> Array:
         def magnitude(value: Number) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,13 +12,15 @@ from typing import Any
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from derivations.algebra.averages import Average, GaussianAverage
+from derivations.algebra.averages import Average, GaussianAverage, Smoothed, SpectralAverage
 from derivations.algebra.tails import GaussianMass, H, density
 from numerics.engine.arithmetic import FLOAT64, Arithmetic, Mpf, multiprecision
+from numerics.engine.atoms import Atoms
+from numerics.engine.convolution import Convolution
 from numerics.engine.program import AFTER, BEFORE, Program, Stage
 from numerics.engine.quadrature import integrate
 
-_OPS = sp.Symbol("ops")
+_OPS, _SMOOTHED = sp.symbols("ops smoothed")
 _FUNCTIONS = {sp.exp: "exp", sp.log: "log", H: "tail", GaussianMass: "mass"}
 
 
@@ -37,6 +40,10 @@ class Precision:
 DOUBLE = Precision(FLOAT64, 11)
 
 
+def _identifier(symbol: sp.Symbol) -> str:
+    return symbol.name + "_" * keyword.iskeyword(symbol.name)
+
+
 class _LinePrinter(Printer):
     """Prints one operation. Every constant is built at call time, and anything unknown is refused."""
 
@@ -46,11 +53,14 @@ class _LinePrinter(Printer):
         if isinstance(expr, list | tuple):
             return f"[{', '.join(map(self._print, expr))}]"
         if isinstance(expr, sp.Symbol | sp.Integer | str):
-            return expr.name if isinstance(expr, sp.Symbol) else f"({expr})"
+            return _identifier(expr) if isinstance(expr, sp.Symbol) else f"({expr})"
         if isinstance(expr, sp.Rational):
             return f"ops.rational({expr.p}, {expr.q})"
         if expr in (sp.pi, sp.E):
             return "ops.pi" if expr == sp.pi else "ops.exp(ops.rational(1, 1))"
+        if isinstance(expr, Smoothed):
+            function, _, mean, _, order = expr.args
+            return f"smoothed({mean})[{order}]['{function}']"
         if expr.is_Add or expr.is_Mul:
             return (" + " if expr.is_Add else " * ").join(map(self._print, expr.args))
         operands = [f"ops.rational({a}, 1)" if a.is_Integer else self._print(a) for a in expr.args]
@@ -66,7 +76,7 @@ class _LinePrinter(Printer):
 
 def _lambdify(arguments: Sequence[Any], lines: Sequence[Any], outputs: Sequence[Any]) -> Callable[..., Any]:
     return sp.lambdify(
-        [_OPS, *arguments],
+        [_OPS, *(sp.Symbol(_identifier(argument)) for argument in arguments)],
         list(outputs),
         modules=[{}],
         printer=_LinePrinter(),
@@ -80,14 +90,23 @@ class Compiled:
     """`Compiled(program, outputs, arguments)(values, precision)` gives the outputs as mpmath numbers."""
 
     def __init__(self, program: Program, outputs: Sequence[sp.Expr], arguments: Sequence[sp.Symbol]) -> None:
-        averages = {name: line for name, line in program.needed(outputs).items() if isinstance(line, Average)}
+        used = program.needed(outputs)
+        averages = {name: line for name, line in used.items() if isinstance(line, Average)}
+        smoothings = [line for line in used.values() if isinstance(line, Smoothed)]
+        # For each variable of integration, what is to be integrated, by the name that will hold the result.
         groups: dict[sp.Symbol, dict[sp.Symbol, sp.Expr]] = {}
+        spectral = {average.variable for average in averages.values() if isinstance(average, SpectralAverage)}
         for name, average in averages.items():
-            if not isinstance(average, GaussianAverage):
+            if not isinstance(average, GaussianAverage | SpectralAverage):
                 raise NotImplementedError(f"no numerical form for {type(average).__name__}")
-            weight = program.add(density(average.variable))
+            weight = 1 if average.variable in spectral else program.add(density(average.variable))
             groups.setdefault(average.variable, {})[name] = program.add(weight * average.integrand)
-        features = {variable: self._features(program, variable, group) for variable, group in groups.items()}
+        if len({line.args[1:4] for line in smoothings}) > 1:
+            raise NotImplementedError("an expression may hold one convolution only")
+        inner = {line.args[1]: {line.args[0]: line.args[0] for line in smoothings} for line in smoothings[:1]}
+        features = {
+            variable: self._features(program, variable, group) for variable, group in (groups | inner).items()
+        }
         extras = [name for group in groups.values() for name in group.values()]
         extras += [name for pairs in features.values() for pair in pairs for name in pair]
         lines = program.needed([*outputs, *extras])
@@ -97,18 +116,23 @@ class Compiled:
                 line for line in lines.items() if program.stage(line[0]) == stage and line[0] not in averages
             ]
 
+        def at_nodes(variable: sp.Symbol, group: dict[sp.Symbol, sp.Expr]) -> tuple[Callable[..., Any], ...]:
+            integrand = _lambdify([_SMOOTHED, *known, variable], at(variable), list(group.values()))
+            return integrand, _lambdify(known, [], features[variable])
+
         known = [*arguments, *(name for name, _ in at(BEFORE))]
         self._before = _lambdify(arguments, at(BEFORE), known)
         self._integrals = [
-            (
-                _lambdify([*known, variable], at(variable), list(group.values())),
-                _lambdify(known, [], features[variable]),
-            )
-            for variable, group in groups.items()
+            (variable in spectral, *at_nodes(variable, group)) for variable, group in groups.items()
         ]
         self._after = _lambdify(
             [*known, *(name for group in groups.values() for name in group)], at(AFTER), outputs
         )
+        self._inner = [
+            (*at_nodes(field, group), known.index(smoothings[0].args[3]), [name.name for name in group])
+            for field, group in inner.items()
+        ]
+        self._orders = 1 + max((int(line.args[4]) for line in smoothings), default=0)
 
     @staticmethod
     def _features(
@@ -122,8 +146,11 @@ class Compiled:
             operation = program.lines[name]
             return program.add(operation.func(*map(at_zero, operation.args)))
 
+        lines = program.needed(group.values()).items()
         tails = (
-            line for line in program.needed(group.values()).values() if isinstance(line, H | GaussianMass)
+            line
+            for name, line in lines
+            if isinstance(line, H | GaussianMass) and program.stage(name) == variable
         )
         slopes = {edge: program.derivative(edge, variable) for line in tails for edge in line.args}
         return [
@@ -132,13 +159,27 @@ class Compiled:
             if slope and program.stage(slope) == BEFORE
         ]
 
-    def __call__(self, values: Sequence[Fraction | Mpf], precision: Precision) -> list[Mpf]:
+    def __call__(
+        self, values: Sequence[Fraction | Mpf], precision: Precision, spectrum: Atoms | None = None
+    ) -> list[Mpf]:
         ops = precision.arithmetic
+
+        def features(edges: Callable[..., Any]) -> list[tuple[float, float]]:
+            pairs = [[float(ops.result(part)) for part in pair] for pair in edges(ops, *known)]
+            return [(-intercept / slope, 1 / abs(slope)) for intercept, slope in pairs if slope]
+
         with ops.active():
-            known = self._before(ops, *map(ops.number, values))
+            known, smoothed = self._before(ops, *map(ops.number, values)), None
+            for table, edges, width, names in self._inner:
+                function = partial(table, ops, None, *known)
+                smoothed = Convolution(
+                    ops, function, names, known[width], self._orders, features(edges), precision.digits
+                )
             averages: list[Any] = []
-            for integrand, edges in self._integrals:
-                pairs = [[float(ops.result(part)) for part in pair] for pair in edges(ops, *known)]
-                features = [(-intercept / slope, 1 / abs(slope)) for intercept, slope in pairs if slope]
-                averages.extend(integrate(ops, partial(integrand, ops, *known), features, precision.digits))
+            for spectral, integrand, edges in self._integrals:
+                function = partial(integrand, ops, smoothed, *known)
+                if not spectral:
+                    averages.extend(integrate(ops, function, features(edges), precision.digits))
+                elif spectrum is not None:
+                    averages.extend(spectrum.average(ops, function))
             return [ops.result(value) for value in self._after(ops, *known, *averages)]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from derivations.algebra.averages import Average
+from derivations.algebra.averages import Average, Smoothed
 
 # When a line can be computed: up front, at each node of the average over a variable, or after the averages.
 Stage: TypeAlias = sp.Symbol | str
@@ -38,6 +38,10 @@ class Program:
         if isinstance(expr, Average):
             self._stages[expr.variable] = expr.variable
             return self._line(sp.Expr.__new__(type(expr), self.add(expr.integrand), *expr.args[1:]))
+        if isinstance(expr, Smoothed):
+            function, field, mean, width, order = expr.args
+            self._stages[field] = field
+            return self._line(Smoothed(self.add(function), field, self.add(mean), self.add(width), order))
         if isinstance(expr, sp.cosh | sp.sinh | sp.tanh):
             return self.add(expr.func(self.add(expr.args[0])).rewrite(sp.exp))
         if expr.is_Pow and expr.exp.is_Rational and expr.exp.q <= 2:
@@ -68,6 +72,8 @@ class Program:
             name = self._names[operation] = sp.Symbol(f"t{len(self.lines)}")
             self.lines[name] = operation
             stages = {self.stage(operand) for operand in self._operands(operation)} - {BEFORE}
+            if isinstance(operation, Smoothed):
+                stages.discard(operation.args[1])
             if isinstance(operation, Average) and stages <= {operation.variable}:
                 stages = {AFTER}
             elif isinstance(operation, Average) or len(stages) > 1:
@@ -93,6 +99,10 @@ class Program:
         if isinstance(operation, Average):
             inner = self.derivative(operation.integrand, variable)
             return inner if inner == 0 else sp.Expr.__new__(type(operation), inner, *operation.args[1:])
+        if isinstance(operation, Smoothed):
+            return operation.chain_rule(
+                *(self.derivative(operation.args[place], variable) for place in (0, 2, 3))
+            )
         terms = []
         for place, operand in enumerate(operation.args):
             if (inner := self.derivative(operand, variable)) == 0:

@@ -11,6 +11,7 @@ import numpy as np
 from numerics.engine.arithmetic import Arithmetic, Array, Integrand, Mpf, Unresolved, context
 
 Feature = tuple[float, float]  # (position, width) of a place where an integrand turns over
+Panel = tuple[float, float]  # (centre, half-width)
 
 _MOST_PANELS = 300
 
@@ -23,9 +24,9 @@ def _legendre(order: int, t: Mpf) -> list[Mpf]:
 
 
 @lru_cache(maxsize=64)
-def _rule(arithmetic: Arithmetic, order: int) -> tuple[Array, Array]:
+def legendre_rule(arithmetic: Arithmetic, digits: int) -> tuple[Array, Array]:
     """Nodes on (−1, 1), and five rows of weights: for the integral, and for four Legendre coefficients."""
-    mp = context(arithmetic.digits + 5)
+    mp, order = context(arithmetic.digits + 5), 2 * math.ceil(4 + 0.32 * digits)
     degrees = (0, order // 2 - 1, order // 2, order - 2, order - 1)
     nodes, weights = [], []
     for start in np.polynomial.legendre.leggauss(order)[0][order // 2 :]:
@@ -40,23 +41,33 @@ def _rule(arithmetic: Arithmetic, order: int) -> tuple[Array, Array]:
     return arithmetic.array(nodes), arithmetic.array(weights).T
 
 
-def _first_panels(reach: float, features: Sequence[Feature]) -> list[tuple[float, float]]:
-    """(centre, half-width) of panels small enough near each feature that their nodes cannot miss it."""
-    half = math.ceil(reach) / 8
-    pending, panels = [((2 * k + 1) * half, half) for k in range(-4, 4)], []
+def reach(digits: float) -> float:
+    """Beyond this a unit Gaussian is negligible."""
+    return math.sqrt(2 * math.log(10) * (digits + 4))
+
+
+def around(features: Sequence[Feature], coarse: Sequence[Panel]) -> list[Panel]:
+    """Panels small enough near each feature that their nodes cannot miss it."""
+    pending, panels = list(coarse), []
     while pending:
         centre, half = pending.pop()
         if any(half > 6 * width + 2 * max(0, abs(centre - at) - half) for at, width in features):
-            pending += _halves(centre, half)
+            pending += halves_of(centre, half)
         else:
             panels.append((centre, half))
     return panels
 
 
-def _halves(centre: float, half: float) -> list[tuple[float, float]]:
+def halves_of(centre: float, half: float) -> list[Panel]:
     if half < 2.0**-42:  # the panels' ends are float64, and must stay exact
         raise Unresolved("an integrand is too sharp to resolve")
     return [(centre - half / 2, half / 2), (centre + half / 2, half / 2)]
+
+
+def errors(sizes: Array) -> Array:
+    """log10 of each panel's error. The rule is exact to degree 2n: carry the decay from n/2 to n on to there."""
+    middle, last = sizes[:, 1:3].max(axis=1), sizes[:, 3:].max(axis=1)
+    return last + 2 * np.fmin(last - middle, 0)
 
 
 def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Feature], digits: int) -> Array:
@@ -64,11 +75,12 @@ def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Fe
 
     The error estimate only shapes the grid. Digits are vouched for in `refine`, by comparing two grids.
     """
-    order = 2 * math.ceil(4 + 0.32 * digits)
-    nodes, weights = _rule(arithmetic, order)
-    pending = _first_panels(math.sqrt(2 * math.log(10) * (digits + 4)), features)
+    nodes, weights = legendre_rule(arithmetic, digits)
+    half = math.ceil(reach(digits)) / 8
+    pending = around(features, [((2 * k + 1) * half, half) for k in range(-4, 4)])
     kept: list[Array] = []
     scale = np.array(-math.inf)
+    ends = [-8 * half, 8 * half]
     while pending:
         if len(kept) + len(pending) > _MOST_PANELS:
             raise Unresolved("rounding noise keeps the quadrature from converging")
@@ -79,12 +91,14 @@ def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Fe
         if not np.all(sizes < math.inf):
             raise Unresolved("an integrand is not finite")
         scale = np.maximum(scale, sizes.max(axis=(0, 1)))
-        # The rule is exact to degree 2n: carry the decay from degree n/2 to n on to there.
-        middle, last = sizes[:, 1:3].max(axis=1), sizes[:, 3:].max(axis=1)
-        errors = last + 2 * np.fmin(last - middle, 0)
-        rough = (errors > scale - digits).any(axis=1)
+        rough = (errors(sizes) > scale - digits).any(axis=1)
         kept += list(sums[~rough, 0])
         pending = [
-            half for panel, split in zip(pending, rough, strict=True) if split for half in _halves(*panel)
+            half for panel, split in zip(pending, rough, strict=True) if split for half in halves_of(*panel)
         ]
+        if not pending:
+            # An integrand can grow fast enough to outlive its Gaussian weight.
+            alive = (arithmetic.magnitudes(arithmetic.tabulate(function, arithmetic.array(ends))) > scale - digits).any(axis=1)
+            pending = around(features, [(end + math.copysign(half, end), half) for end in np.compress(alive, ends)])
+            ends = [end + math.copysign(2 * half, end) * go for end, go in zip(ends, alive, strict=True)]
     return np.sum(kept, axis=0)

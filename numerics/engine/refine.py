@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -26,10 +26,10 @@ class Solution:
     point: dict[str, Mpf]
 
 
-def _agreement(first: Sequence[Mpf], second: Sequence[Mpf]) -> float:
-    """The fewest significant digits in which two lists agree."""
-    mp = context(30)
-    gaps = [abs(p - q) / max(abs(p), abs(q)) for p, q in zip(first, second, strict=True) if p != q]
+def _agreement(first: Sequence[Mpf], second: Sequence[Mpf], floors: Sequence[int] = ()) -> float:
+    """The fewest significant digits in which two lists agree. A value counts as at least its floor."""
+    mp, triples = context(30), zip(first, second, floors or [0] * len(first), strict=True)
+    gaps = [abs(p - q) / max(abs(p), abs(q), floor) for p, q, floor in triples if p != q]
     return float(-mp.log10(max(gaps))) if gaps else math.inf
 
 
@@ -40,7 +40,7 @@ def _reported(found: Evaluation) -> list[Mpf]:
 def _scaled(hessian: list[list[Mpf]], digits: int) -> tuple[Any, list[Mpf]]:
     """The Hessian with a unit diagonal, and the scale of each variable that makes it so."""
     mp = context(digits)
-    scale = [1 / mp.sqrt(abs(row[k])) for k, row in enumerate(hessian)]
+    scale = [1 / mp.sqrt(abs(row[k]) or max(map(abs, row))) for k, row in enumerate(hessian)]
     return mp.diag(scale) * mp.matrix(hessian) * mp.diag(scale), scale
 
 
@@ -68,19 +68,28 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
         try:
             found = system.evaluate(point, parameters, precision, hessian=fresh)
             hessian = found.hessian or hessian
+            if fresh and working == target:
+                found = system.evaluate(point, parameters, precision)
             moved = _newton_point(point, found.gradient, hessian, precision.arithmetic.digits)
         except (Unresolved, ZeroDivisionError):
             if (guard := 2 * guard + 5) > _LARGEST_GUARD:
                 break
             continue
-        settled = min(_agreement(point, moved), working + guard)
+        settled = min(
+            _agreement(point, moved, [name in problem.auxiliary for name in system.names]), working + guard
+        )
         if settled < 3:
             break
         hessian_known = min(settled, working) if fresh else hessian_known
         if working == target:
             if previous and min(settled, _agreement(previous, _reported(found))) >= target:
                 _require_signature(problem, hessian, precision.arithmetic.digits)
-                return Solution(found.value, found.observables, dict(zip(system.names, moved, strict=True)))
+                shown = {
+                    name: v
+                    for name, v in zip(system.names, moved, strict=True)
+                    if name not in problem.auxiliary
+                }
+                return Solution(found.value, found.observables, shown)
             # A step longer than Newton's method promised is noise from the last grid.
             guard += 4 if settled > min(known, target) - 3 else max(6, guard // 2)
             previous = _reported(found)
@@ -89,26 +98,46 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
 
 
 def _require_signature(problem: Problem, hessian: list[list[Mpf]], digits: int) -> None:
-    mp = context(digits)
-    if (
-        sum(value < 0 for value in mp.eigsy(_scaled(hessian, digits)[0], eigvals_only=True))
-        != problem.falling
-    ):
+    if problem.falling is None:
+        return
+    curvatures = context(digits).eigsy(_scaled(hessian, digits)[0], eigvals_only=True)
+    if sum(value < 0 for value in curvatures) != problem.falling:
         raise NoSolution("the stationary point that was reached is not of the physical kind")
+
+
+def _settled(
+    values_at: Callable[[Precision], list[Mpf]], digits: int, engine: str, floor: int = 0
+) -> list[Mpf]:
+    """Values on which two grids and precisions agree. With `floor`, small ones need only be right absolutely."""
+    previous, guard = None, 5
+    while guard <= _LARGEST_GUARD + digits:
+        try:
+            values = values_at(Precision.of(engine, digits + SPARE, guard))
+        except Unresolved:
+            values = None
+        if values and previous and _agreement(previous, values, [floor] * len(values)) >= digits + SPARE:
+            return values
+        previous, guard = values, 2 * guard + 5
+    raise NoSolution(f"the value did not settle to {digits} digits at this point")
 
 
 def evaluate(
     system: System, point: Sequence[Fraction], parameters: Parameters, digits: int, engine: str
 ) -> Evaluation:
-    """The functional and its equations at a given point, vouched for in the same way."""
-    previous, guard = None, 5
-    while guard <= _LARGEST_GUARD + digits:
-        try:
-            found = system.evaluate(point, parameters, Precision.of(engine, digits + SPARE, guard))
-            values = [*_reported(found), *found.gradient]
-        except Unresolved:
-            values = None
-        if values and previous and _agreement(previous, values) >= digits + SPARE:
-            return found
-        previous, guard = values, 2 * guard + 5
-    raise NoSolution(f"the value did not settle to {digits} digits at this point")
+    """The functional and its equations at a given point."""
+
+    def values_at(precision: Precision) -> list[Mpf]:
+        found = system.evaluate(point, parameters, precision)
+        return [found.value, *found.gradient]
+
+    value, *gradient = _settled(values_at, digits, engine)
+    return Evaluation(value, {}, gradient, [])
+
+
+def observable(
+    system: System, name: str, point: Sequence[Mpf], parameters: Parameters, digits: int, engine: str
+) -> Mpf:
+    """One observable of order one, to `digits` decimal places."""
+    return _settled(
+        lambda precision: [system.evaluate(point, parameters, precision).observables[name]], digits, engine, 1
+    )[0]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.engine.arithmetic import Array, Mpf, Unresolved
+from numerics.engine.arithmetic import Array, Mpf, Unresolved, context, to_mpf
 from numerics.engine.chart import Chart
 from numerics.engine.gateway import DOUBLE, Precision
 from numerics.engine.system import Parameters, System
@@ -41,13 +41,14 @@ class Problem:
 
     system: System
     chart: Chart
-    falling: int
+    falling: int | None  # None where multipliers make it meaningless
     engine: str
+    auxiliary: frozenset[str] = frozenset()  # variables that are not reported, and may vanish
 
     @property
     def sense(self) -> int:
         """1 at a maximum, −1 at a minimum, 0 at a true saddle."""
-        return {len(self.system.names): 1, 0: -1}.get(self.falling, 0)
+        return 1 if self.falling == len(self.system.names) else -1 if self.falling == 0 else 0
 
     def precision(self, rung: int) -> Precision:
         return Precision.of(self.engine, 8, GUARDS[rung]) if rung else DOUBLE
@@ -69,12 +70,19 @@ class _Local:
         self.value, self.gradient = found.value, (slopes @ first).astype(float)
         with np.errstate(all="ignore"):
             hessian = (first.T @ curvatures @ first + second @ slopes).astype(float)
+            if problem.falling is None:
+                self.proper = True
+                try:
+                    self._inverse = np.linalg.inv(hessian)
+                except np.linalg.LinAlgError:
+                    raise Unresolved("the functional is flat here") from None
+                return
             # Scaled to a unit diagonal, weak directions are not lost beside stiff ones.
             scale = 1 / np.sqrt(np.abs(np.diag(hessian)))
             if not np.all(np.isfinite(scaled := hessian * np.outer(scale, scale))):
                 raise Unresolved("the functional is flat here")
             values, vectors = np.linalg.eigh(scaled)
-            self.proper = np.sum(values < 0) == problem.falling
+            self.proper = bool(np.sum(values < 0) == problem.falling)
             # Away from an extremum, turn the wrong curvatures over so that the step still improves the value.
             values = -problem.sense * np.abs(values) if problem.sense else values
             self._inverse = (vectors / values) @ vectors.T * np.outer(scale, scale)
@@ -107,13 +115,15 @@ def newton(problem: Problem, parameters: Parameters, start: Located, attempts: i
     raise trouble
 
 
-def from_seeds(problem: Problem, parameters: Parameters, seeds: Iterable[Sequence[float]]) -> Located:
+def from_seeds(
+    problem: Problem, parameters: Parameters, seeds: Iterable[Sequence[float]], attempts: int = 40
+) -> Located:
     """The saddle point reached from the first seed that leads to one."""
     starts = [np.array(seed, dtype=float) for seed in seeds]
     for rung in range(2):
         for start in starts:
             try:
-                return newton(problem, parameters, Located(start, rung), 40)[0]
+                return newton(problem, parameters, Located(start, rung), attempts)[0]
             except (Diverged, Unresolved):
                 continue
     raise NoSolution("no saddle point was found from any seed")
@@ -143,3 +153,39 @@ def follow(problem: Problem, path: Callable[[float], Parameters], length: float,
         at, position, failures = found, position + move, 0
         leg = abs(move) * (2 if effort <= 5 else 1)
     raise NoSolution("the saddle point was lost on the way to these parameters")
+
+
+def travel(problem: Problem, start: Located, origin: Parameters, *stops: Parameters) -> Located:
+    """Follow straight lines from stop to stop; each names the parameters that change. α and β move in logarithm."""
+    mp = context(40)
+    for stop in stops:
+        target = {**origin, **stop}
+        ends = {name: [to_mpf(at[name], 40) for at in (target, origin)] for name in stop}
+        gaps = {
+            name: mp.ln(far / near) if name in ("alpha", "beta") else far - near
+            for name, (near, far) in ends.items()
+        }
+        length = float(max(map(abs, gaps.values())))
+
+        def path(
+            distance: float, target: Parameters = target, gaps: Parameters = gaps, length: float = length
+        ) -> Parameters:
+            moved = dict(target)
+            for name, gap in gaps.items() if distance else ():
+                near, shift = to_mpf(target[name], 40), gap * distance / length
+                moved[name] = near * mp.exp(shift) if name in ("alpha", "beta") else near + shift
+            return moved
+
+        start, origin = follow(problem, path, length, start), target
+    return start
+
+
+def approach(problem: Problem, start: Located, origin: Mpf, target: Parameters, floor: Mpf) -> Located:
+    """Follow α from `origin` to its target in log(α − floor), as suits a solution that ends at a capacity."""
+    mp = floor.context
+    excess = to_mpf(target["alpha"], mp.dps) - floor
+
+    def path(distance: float) -> Parameters:
+        return {**target, "alpha": floor + excess * mp.exp(distance)} if distance else target
+
+    return follow(problem, path, float(mp.ln((to_mpf(origin, mp.dps) - floor) / excess)), start)

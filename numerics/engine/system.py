@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
+from typing import Any
 
 import sympy as sp
 
@@ -15,7 +16,7 @@ from numerics.engine.arithmetic import Mpf
 from numerics.engine.gateway import Compiled, Precision
 from numerics.engine.program import Program
 
-Parameters = Mapping[str, Fraction | Mpf]
+Parameters = Mapping[str, Any]  # numbers by name, and `Atoms` under "spectrum"
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Evaluation:
     value: Mpf
     observables: dict[str, Mpf]
     gradient: list[Mpf]
-    hessian: list[list[Mpf]]  # empty unless asked for
+    hessian: list[list[Mpf]]  # comes in place of the observables, if it is asked for
 
 
 class System:
@@ -32,24 +33,20 @@ class System:
         self.names = [variable.name for variable in functional.variables]
         self._arguments = [*functional.variables, *functional.parameters]
         self._program = Program()
-        self._outputs = [
-            self._program.add(expr)
-            for expr in (functional.expr, *functional.observables.values(), *functional.equations)
-        ]
+        self._value = self._program.add(functional.expr)
+        self._equations = [self._program.add(equation) for equation in functional.equations]
         self._pairs = list(combinations_with_replacement(range(len(self.names)), 2))
 
     @cached_property
     def _first_order(self) -> Compiled:
-        return Compiled(self._program, self._outputs, self._arguments)
+        observables = map(self._program.add, self.functional.observables.values())
+        return Compiled(self._program, [self._value, *self._equations, *observables], self._arguments)
 
     @cached_property
     def _second_order(self) -> Compiled:
-        equations: list[sp.Expr] = self._outputs[len(self._outputs) - len(self.names) :]
         variables = self.functional.variables
-        jacobian = [
-            self._program.derivative(equations[row], variables[column]) for row, column in self._pairs
-        ]
-        return Compiled(self._program, [*self._outputs, *jacobian], self._arguments)
+        jacobian = [self._program.derivative(self._equations[row], variables[column]) for row, column in self._pairs]
+        return Compiled(self._program, [self._value, *self._equations, *jacobian], self._arguments)
 
     def evaluate(
         self,
@@ -60,15 +57,12 @@ class System:
     ) -> Evaluation:
         compiled = self._second_order if hessian else self._first_order
         given = [parameters[symbol.name] for symbol in self.functional.parameters]
-        value, *rest = compiled([*point, *given], precision)
-        values = iter(rest)
-        observables = {name: next(values) for name in self.functional.observables}
-        gradient = [next(values) for _ in self.names]
-        upper = dict(zip(self._pairs, values, strict=hessian))
-        rows = range(len(self.names) if hessian else 0)
-        return Evaluation(
-            value, observables, gradient, [[upper[min(i, j), max(i, j)] for j in rows] for i in rows]
-        )
+        value, *rest = compiled([*point, *given], precision, parameters.get("spectrum"))
+        gradient, rest = rest[: len(self.names)], rest[len(self.names) :]
+        if not hessian:
+            return Evaluation(value, dict(zip(self.functional.observables, rest, strict=True)), gradient, [])
+        upper, rows = dict(zip(self._pairs, rest, strict=True)), range(len(self.names))
+        return Evaluation(value, {}, gradient, [[upper[min(i, j), max(i, j)] for j in rows] for i in rows])
 
 
 @lru_cache(maxsize=32)

@@ -1,75 +1,106 @@
-"""The ground-state energy and the Rademacher complexity."""
+"""The ground state of any model: zero up to its capacity, and a saddle point beyond."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache, partial
 
 from derivations.replica.saddle_point import capacity_functional
 from derivations.symbols import kappa as margin
 from numerics import inputs
 from numerics.engine.arithmetic import EXCLUSIVE, Mpf, to_mpf
+from numerics.engine.atoms import Atoms
 from numerics.engine.refine import Solution
 from numerics.errors import InputError, NoSolution
-from numerics.problems import spherical
 from numerics.records import decimal
 
-# How close above its capacity each ansatz is solved, as a share of the capacity.
-CLOSEST = {"rs": "1e-12", "1rsb": "1e-4"}
+
+@dataclass(frozen=True)
+class Solver:
+    """`capacity(ansatz, kappa, digits, engine)` and `ground_state(ansatz, alpha, kappa, floor, digits, engine)`.
+
+    `closest(ansatz, kappa)` is the smallest share of the capacity by which α may exceed it.
+    """
+
+    capacity: Callable[[str, Fraction, int, str], Solution]
+    ground_state: Callable[[str, Fraction, Fraction, Mpf, int, str], Solution]
+    closest: Callable[[str, Fraction], str]
 
 
-def _excess(alpha: Fraction, capacity: Callable[[int], Mpf], most_digits: int) -> tuple[Mpf, Mpf]:
+@lru_cache(maxsize=4)
+def solver(weights: str, eigenvalues: tuple[Fraction, ...] | Atoms | None) -> Solver:
+    """Each family is imported on demand, as its equations take a moment to set up."""
+    if eigenvalues is not None:
+        from numerics.problems import spectral
+
+        atoms = eigenvalues if isinstance(eigenvalues, Atoms) else Atoms.shape_of(eigenvalues)
+        # At κ < 0 this keeps clear of the region where 1RSB has two maxima.
+        return Solver(
+            partial(spectral.capacity, atoms),
+            partial(spectral.ground_state, atoms),
+            lambda ansatz, kappa: "1e-2" if ansatz == "1rsb" and kappa < 0 else "1e-3",
+        )
+    if weights == "binary":
+        from numerics.problems import binary
+
+        return Solver(binary.capacity, binary.ground_state, lambda *_: "1e-12")
+    from numerics.problems import spherical
+
+    return Solver(spherical.capacity, spherical.ground_state, lambda ansatz, _: "1e-4" if ansatz == "1rsb" else "1e-12")
+
+
+def _excess(alpha: Fraction, capacity: Callable[[int], Mpf]) -> tuple[Mpf, Mpf]:
     """(α/capacity − 1, capacity), with enough digits that the sign is certain."""
-    digits = inputs.DEFAULT_DIGITS
-    while True:
+    for digits in (inputs.DEFAULT_DIGITS, 50):
         value = capacity(digits)
         excess = to_mpf(alpha, value.context.dps) / value - 1
-        if abs(excess) > value.context.mpf(10) ** (3 - digits):
+        if abs(excess) > 10.0 ** (3 - digits):
             return excess, value
-        if digits >= most_digits:
-            raise InputError(
-                f"alpha equals the capacity to {most_digits - 3} digits; it must lie further from it"
-            )
-        digits = min(3 * digits, most_digits)
+    raise InputError(f"alpha equals the capacity to {digits - 3} digits; it must lie further from it")
 
 
-def _floor(ansatz: str, alpha: Fraction, kappa: Fraction, engine: str) -> Mpf | None:
+def _floor(model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, engine: str) -> Mpf | None:
     """A capacity below α to continue from, or None if α is at most the ansatz's own capacity."""
-    # A negative margin only relaxes the constraints, so the capacity at κ = 0 bounds its own from below.
-    if kappa <= 0 and alpha <= capacity_functional(0).expr.subs(margin, 0):
+    # On the sphere a negative margin only relaxes the constraints, and at κ = 0 the spectrum does not matter.
+    if ansatz != "frozen" and kappa <= 0 and alpha <= capacity_functional(0).expr.subs(margin, 0):
         return None
-    closest = float(CLOSEST[ansatz])
-    excess, capacity = _excess(
-        alpha, lambda n: spherical.gardner_capacity(kappa, n + 15, engine), 2 * inputs.LONGEST
-    )
-    if ansatz == "1rsb" and kappa < 0 and excess < closest:
-        excess, capacity = _excess(alpha, lambda n: spherical.one_step_capacity(kappa, n, engine).value, 45)
-    if 0 < excess < closest * (1 - 1e-9):
+
+    def compared(with_ansatz: str) -> tuple[Mpf, Mpf]:
+        return _excess(alpha, lambda digits: _capacity(model, with_ansatz, kappa, digits, engine))
+
+    closest = model.closest(ansatz, kappa)
+    # The RS capacity is the cheaper, and no lower.
+    excess, capacity = compared("rs" if ansatz == "1rsb" else ansatz)
+    if ansatz == "1rsb" and kappa < 0 and excess < float(closest):
+        excess, capacity = compared(ansatz)
+    if 0 < excess < float(closest) * (1 - 1e-9):
         raise InputError(
-            f"alpha must be at most the {ansatz} capacity {decimal(capacity, 15)}, "
-            f"or exceed it by a share of at least {CLOSEST[ansatz]}"
+            f"alpha must be at most the {ansatz} capacity {decimal(capacity, 15)}, or exceed it by a share of at least {closest}"
         )
     return capacity if excess > 0 else None
 
 
-def solve(ansatz: str, alpha: Fraction, kappa: Fraction, digits: int, engine: str) -> Solution | None:
+@lru_cache(maxsize=64)
+def _capacity(model: Solver, ansatz: str, kappa: Fraction, digits: int, engine: str) -> Mpf:
+    """The points of a curve share it."""
+    return model.capacity(ansatz, kappa, digits, engine).value
+
+
+def solve(model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, digits: int, engine: str) -> Solution | None:
     """None below capacity."""
     with EXCLUSIVE:
-        floor = _floor(ansatz, alpha, kappa, engine)
+        floor = _floor(model, ansatz, alpha, kappa, engine)
         if floor is None:
             return None
+        if ansatz != "1rsb":
+            return model.ground_state(ansatz, alpha, kappa, floor, digits, engine)
         # 1RSB can lie a mere 1e-9 above RS, and has to be told from it however few digits are wanted.
-        solution = spherical.ground_state(ansatz, alpha, kappa, floor, max(digits, 15), engine)
-        if ansatz == "1rsb":
-            _require_above_rs(solution, alpha, kappa, engine)
+        solution = model.ground_state(ansatz, alpha, kappa, floor, max(digits, 10), engine)
+        capacity = _capacity(model, "rs", kappa, inputs.DEFAULT_DIGITS, engine)
+        above = to_mpf(alpha, 30) > capacity * (1 + float(model.closest("rs", kappa)))
+        symmetric = model.ground_state("rs", alpha, kappa, capacity, 10, engine).value if above else 0
+        if solution.value - symmetric <= 1e-12 * symmetric:
+            raise NoSolution("the 1RSB search ended on a point that is RS in disguise")
         return solution
-
-
-def _require_above_rs(solution: Solution, alpha: Fraction, kappa: Fraction, engine: str) -> None:
-    capacity = spherical.gardner_capacity(kappa, 30, engine)
-    if to_mpf(alpha, 30) < capacity * (1 + 1e-12):
-        symmetric = 0
-    else:
-        symmetric = spherical.ground_state("rs", alpha, kappa, capacity, 15, engine).value
-    if solution.value - symmetric <= 1e-14 * symmetric:
-        raise NoSolution("the 1RSB search ended on a point that is RS in disguise")

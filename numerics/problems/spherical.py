@@ -48,6 +48,13 @@ def one_step_capacity(kappa: Fraction, digits: int, engine: str) -> Solution:
     return refine.refine(problem, path(0), located, digits)
 
 
+def capacity(ansatz: str, kappa: Fraction, digits: int, engine: str) -> Solution:
+    """At κ ≥ 0 the solutions form a convex set, and breaking the symmetry changes nothing."""
+    if ansatz == "1rsb" and kappa < 0:
+        return one_step_capacity(kappa, digits, engine)
+    return Solution(gardner_capacity(kappa, digits + 10, engine), {}, {})
+
+
 def _rival_seeds(found: Located, excess: float, kappa: float) -> list[tuple[float, float, float]]:
     """Just above capacity, at a small negative margin, the 1RSB functional can have two maxima.
 
@@ -64,24 +71,21 @@ def ground_state(
     ansatz: str, alpha: Fraction, kappa: Fraction, floor: Mpf, digits: int, engine: str
 ) -> Solution:
     """The highest maximum at an α above `floor`, a capacity. It is followed from the anchor in log(α − floor)."""
-    mp = floor.context
-    excess = to_mpf(alpha, mp.dps) / floor - 1
-    length = float(mp.ln((_ANCHOR - 1) / excess))
-
-    def path(distance: float) -> Parameters:
-        return {"alpha": floor * (1 + excess * mp.exp(distance)) if distance else alpha, "kappa": kappa}
-
+    anchor, target = {"alpha": _ANCHOR * floor, "kappa": kappa}, {"alpha": alpha, "kappa": kappa}
     problem = Problem(system(ground_state_functional("rs")), _SYMMETRIC, 1, engine)
-    start = search.from_seeds(problem, path(length), [(0,)])
+    start = search.from_seeds(problem, anchor, [(0,)])
     if ansatz == "rs":
-        return refine.refine(problem, path(0), search.follow(problem, path, length, start), digits)
+        return refine.refine(
+            problem, target, search.approach(problem, start, anchor["alpha"], target, floor), digits
+        )
 
     problem = Problem(system(ground_state_functional("1rsb")), _ONE_STEP, 3, engine)
-    seeds = [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)]
-    maxima = [search.follow(problem, path, length, search.from_seeds(problem, path(length), seeds))]
+    start = search.from_seeds(problem, anchor, [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)])
+    maxima = [search.approach(problem, start, anchor["alpha"], target, floor)]
+    excess = to_mpf(alpha, 30) / floor - 1
     for seed in _rival_seeds(maxima[0], float(excess), float(kappa)):
-        rival = search.from_seeds(problem, path(0), [seed])
+        rival = search.from_seeds(problem, target, [seed])
         if not any(rival.coincides(other) for other in maxima):
             maxima.append(rival)
-    solutions = (refine.refine(problem, path(0), maximum, digits) for maximum in maxima)
+    solutions = (refine.refine(problem, target, maximum, digits) for maximum in maxima)
     return max(solutions, key=lambda solution: solution.value)

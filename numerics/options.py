@@ -1,0 +1,65 @@
+"""The options that choose a model, read and checked in one place."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from numerics import inputs
+from numerics.inputs import Real
+from numerics.reading import read_eigenvalues
+
+Spectrum: TypeAlias = str | os.PathLike[str] | Iterable[Real]
+
+MOST_DIGITS = {"rs": 1000, "1rsb": 100, "frozen": 100}
+_MOST_DIGITS_WITH_SPECTRUM = 50
+
+
+def is_iid(spectrum: Spectrum) -> bool:
+    return isinstance(spectrum, str) and spectrum.lower() == "iid"
+
+
+@dataclass(frozen=True)
+class Model:
+    weights: str
+    kappa: Fraction
+    spectrum: str
+    eigenvalues: tuple[Fraction, ...] | None  # None for independent entries
+    engine: str
+
+    @property
+    def binary(self) -> bool:
+        return self.weights == "binary"
+
+    def ansatz(self, given: str | None) -> str | None:
+        """For binary weights 1RSB is the frozen solution."""
+        if given is None:
+            return None
+        allowed = ("rs", "1rsb", "frozen") if self.binary else ("rs", "1rsb")
+        chosen = inputs.choice("ansatz", given, allowed, f" for {self.weights} weights")
+        return "frozen" if self.binary and chosen == "1rsb" else chosen
+
+    def digits(self, given: int | str, ansatz: str) -> int:
+        if self.eigenvalues is not None:
+            return inputs.count("digits", given, _MOST_DIGITS_WITH_SPECTRUM, " with a spectrum")
+        return inputs.count("digits", given, MOST_DIGITS[ansatz], f" for ansatz {ansatz}")
+
+    def inputs(self) -> dict[str, Any]:
+        """As a record names them."""
+        return {"kappa": self.kappa, "weights": self.weights, "cost": "step", "spectrum": self.spectrum}
+
+
+def model(weights: str, kappa: Real, spectrum: Spectrum, engine: str) -> Model:
+    weights = inputs.choice("weights", weights, ("spherical", "binary"))
+    margin, engine = inputs.exact("kappa", kappa, -2, 3), inputs.choice("engine", engine, inputs.ENGINES)
+    if is_iid(spectrum):
+        return Model(weights, margin, "iid", None, engine)
+    if isinstance(spectrum, str) and spectrum.lower() == "orthogonal":
+        return Model(weights, margin, "orthogonal", (Fraction(1),), engine)
+    eigenvalues = read_eigenvalues(spectrum)
+    name = Path(spectrum).name if isinstance(spectrum, str | os.PathLike) else f"{len(eigenvalues)} eigenvalues"
+    return Model(weights, margin, name, eigenvalues, engine)
