@@ -1,0 +1,266 @@
+"""Sweep α: every point on its own, so that a failure or an interruption costs no other."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import math
+import os
+import time
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from decimal import Context
+from fractions import Fraction
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numerics
+from numerics import files, inputs
+from numerics.errors import InputError, NoSolution
+from numerics.inputs import Real, exact_text, shown
+from numerics.progress import progress
+from numerics.reading import Notice
+from numerics.records import Record
+from numerics.tabular import csv_text
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+__all__ = ["Curve", "Failure", "Incomplete", "csv_text", "curve", "grid"]
+
+MOST_POINTS = 100_000
+CHECKPOINT_SECONDS = 3.0
+DATA, PLOTS = (".csv", ".json"), (".png", ".pdf", ".svg")
+
+
+class Incomplete(Notice):
+    """A sweep returned fewer points than were asked for."""
+
+
+class Failure(NamedTuple):
+    alpha: Fraction
+    reason: str
+
+    def __str__(self) -> str:
+        return f"alpha = {exact_text(self.alpha)} failed: {self.reason}"
+
+
+@dataclass(frozen=True, repr=False)
+class Curve(Sequence[Record]):
+    """The records of the points that were solved, by increasing α."""
+
+    records: tuple[Record, ...]
+    failures: tuple[Failure, ...] = ()
+    interrupted: bool = False
+
+    @overload
+    def __getitem__(self, index: int) -> Record: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Record]: ...
+    def __getitem__(self, index: int | slice) -> Record | Sequence[Record]:
+        return self.records[index]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __repr__(self) -> str:
+        return f"<Curve: {len(self)} solved, {len(self.failures)} failed{', interrupted' * self.interrupted}>"
+
+    def to_csv(self) -> str:
+        rows = (record.to_dict() for record in self)
+        return csv_text({"alpha": row["alpha"], **row} for row in rows)
+
+    def to_json(self) -> str:
+        return json.dumps([record.to_dict() for record in self], indent=2) + "\n"
+
+
+def curve(
+    alpha: str | Iterable[Real],
+    *,
+    of: str = "energy",
+    log: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Curve:
+    """Solve at each α of "START:STOP:COUNT", or of a list, on all cores or on `executor`.
+
+    `options` go to `ground_state`, to `finite_temperature` if they hold `beta`, or to `teacher` if `of` is
+    "teacher". `log` spaces the points, and draws the axis, logarithmically. `out` is a .csv or .json file,
+    or a .png, .pdf or .svg plot with a .csv beside it. A failed point or Ctrl-C gives an `Incomplete`
+    warning, not an exception: see `failures` and `interrupted` of the result.
+
+    >>> [point.to_dict()["energy"] for point in curve("1:2:2", ansatz="rs")]
+    ['0', '0']
+    """
+    from numerics import workers
+
+    points = grid(alpha, log)
+    if options.get("beta") is None:
+        options.pop("beta", None)
+    task = partial(_solve, _function(of, options), options)
+    sweep = _Sweep(points, *_destinations(out, force))
+    if executor is None:
+        outcomes = workers.on_all_cores(task, points, sweep.checkpoint)
+    elif callable(getattr(executor, "submit", None)):
+        outcomes = workers.on_executor(task, points, sweep.checkpoint, executor)
+    else:
+        raise InputError(f"executor must be a concurrent.futures.Executor; got {shown(executor)}")
+
+    interrupted = False
+    try:
+        with closing(outcomes):
+            for point, outcome in progress(outcomes, "curve", len(points)):
+                sweep.add(point, outcome)
+    except KeyboardInterrupt:
+        interrupted = True
+    finally:
+        try:
+            sweep.save()
+        except KeyboardInterrupt:  # people press it twice
+            sweep.save()
+    if not interrupted:
+        sweep.blame_options()
+    result = sweep.result(interrupted)
+    if sweep.plot and result:
+        from numerics.figures.curves import image
+
+        files.write(sweep.plot, image(result, log, sweep.plot.suffix[1:].lower()))
+    if len(result) < len(points):
+        cause = "interrupted" if interrupted else result.failures[0]
+        warnings.warn(f"solved {len(result)} of {len(points)} points; {cause}", Incomplete, stacklevel=2)
+    return result
+
+
+def grid(alpha: str | Iterable[Real], log: bool = False) -> list[Fraction]:
+    """The distinct values of α, in increasing order. Inside a logarithmic range they have 12 digits."""
+    form = f"alpha must be START:STOP:COUNT, such as 1:10:19, or in Python a list; got {shown(alpha)}"
+    if not isinstance(alpha, str):
+        try:
+            values = list(islice(alpha, MOST_POINTS + 1))
+        except TypeError:
+            raise InputError(form) from None
+        if not 0 < len(values) <= MOST_POINTS:
+            raise InputError(f"alpha must have from 1 to {MOST_POINTS} values")
+        return sorted({inputs.exact("alpha", value) for value in values})
+
+    if alpha.count(":") != 2:
+        raise InputError(form)
+    first, last, number = alpha.split(":")
+    low, high = sorted(
+        inputs.positive(f"{name} with log", end, "1e12") if log else inputs.exact(name, end, 0, "1e12")
+        for name, end in (("alpha's START", first), ("alpha's STOP", last))
+    )
+    steps = inputs.count("alpha's COUNT", number, MOST_POINTS) - 1
+    if (steps == 0) != (low == high):
+        raise InputError(f"alpha's COUNT must be 1 if START equals STOP, and only then; got {shown(alpha)}")
+    if not steps:
+        return [low]
+    if not log:
+        return [low + (high - low) * step / steps for step in range(steps + 1)]
+    wide, short = Context(prec=30), Context(prec=12)
+    start, stop = (wide.ln(wide.divide(end.numerator, end.denominator)) for end in (low, high))
+    stride = wide.divide(wide.subtract(stop, start), steps)
+    points = [low, *(Fraction(short.exp(wide.fma(step, stride, start))) for step in range(1, steps)), high]
+    if points != sorted(set(points)):
+        raise InputError("alpha's points are too close to tell apart in 12 digits; leave out log")
+    return points
+
+
+def _function(of: str, options: dict[str, Any]) -> str:
+    """The name of the public function that solves a point, once it is known to take these options."""
+    name = inputs.choice("of", of, ("energy", "teacher"))
+    if name == "energy":
+        name = "finite_temperature" if "beta" in options else "ground_state"
+    parameters = list(inspect.signature(getattr(numerics, name)).parameters.values())[1:]
+    taken = [parameter.name for parameter in parameters]
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+        for option in options:
+            if option not in taken:
+                raise InputError(f"{option} is not an option of {name}, which takes {', '.join(taken)}")
+    return name
+
+
+def _destinations(out: str | os.PathLike[str] | None, force: bool) -> tuple[Path | None, Path | None]:
+    """Where the data and the plot go."""
+    if out is None:
+        return None, None
+    target = files.destination("out", out, DATA + PLOTS, force)
+    if target.suffix.lower() in DATA:
+        return target, None
+    return files.destination("out", target.with_suffix(".csv"), DATA, force), target
+
+
+def _reason(error: Exception) -> str:
+    text = " ".join(str(error).split())
+    if isinstance(error, InputError | NoSolution | ChildProcessError):
+        return text
+    return f"{type(error).__name__}: {text}".removesuffix(": ")
+
+
+def _solve(function: str, options: dict[str, Any], alpha: Fraction) -> Record | Exception:
+    """Runs in a worker. Errors travel as plain ones of our own, since not every exception unpickles."""
+    try:
+        return getattr(numerics, function)(alpha, **options)
+    except Exception as error:
+        return (InputError if isinstance(error, InputError) else NoSolution)(_reason(error))
+
+
+def _is_about_options(error: Exception) -> bool:
+    return isinstance(error, InputError) and not str(error).startswith(("alpha", "branch"))
+
+
+class _Sweep:
+    """What is finished so far, and its copy on disk."""
+
+    def __init__(self, points: list[Fraction], data: Path | None, plot: Path | None) -> None:
+        self.points, self.data, self.plot = points, data, plot
+        self.records: dict[Fraction, Record] = {}
+        self.errors: dict[Fraction, Exception] = {}
+        self.saved = 0
+        self.due = time.monotonic() + CHECKPOINT_SECONDS if data else math.inf
+
+    def add(self, point: Fraction, outcome: Record | Exception) -> None:
+        if not isinstance(outcome, Exception):
+            self.records[point] = outcome
+        elif point == self.points[0] and _is_about_options(outcome):
+            raise outcome
+        else:
+            # Further on even an option may be the point's fault: an ansatz can hold only below capacity.
+            self.errors[point] = outcome
+        self.checkpoint()
+
+    def blame_options(self) -> None:
+        """Raise one error if every point was refused, and not each for a reason of its own."""
+        errors = [self.errors[point] for point in sorted(self.errors)]
+        if not self.records and all(isinstance(error, InputError) for error in errors):
+            for error in errors:
+                if _is_about_options(error) or (len(errors) > 1 and str(errors[0]) == str(errors[-1])):
+                    raise error
+
+    def result(self, interrupted: bool = False) -> Curve:
+        return Curve(
+            tuple(self.records[point] for point in sorted(self.records)),
+            tuple(Failure(point, _reason(self.errors[point])) for point in sorted(self.errors)),
+            interrupted,
+        )
+
+    def save(self) -> None:
+        if self.data and len(self.records) > self.saved:
+            result = self.result()
+            files.write(
+                self.data, result.to_json() if self.data.suffix.lower() == ".json" else result.to_csv()
+            )
+            self.saved = len(result)
+
+    def checkpoint(self) -> None:
+        if (began := time.monotonic()) >= self.due:
+            with suppress(InputError):  # the disk may have room again by the last save, which does complain
+                self.save()
+            # Each save rewrites the file. Held to a twentieth of the time, the total stays linear.
+            self.due = began + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
