@@ -29,6 +29,8 @@ _SLIP = re.compile(
 _HEDGE = re.compile(r"about|approx\.?|ca\.?|[~≈<>]", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+_QUOTED = re.compile(r'"[^"]*"')
+_PLAIN = re.compile(r"[\d.eE+-]+")
 _FORTRAN = re.compile(r"(?<=[\d.])[dD](?=[+-]\d+$)")
 
 
@@ -71,6 +73,8 @@ def _lines(text: str, most: int) -> list[Line]:
     text = text.replace("\ufeff", "").replace("\u200b", "")
     if text.count("\n") > MOST_LINES:
         raise InputError(f"found more than the limit of {MOST_LINES} lines")
+    if sum(map(text.count, ",;|\t")) > 20 * most:
+        raise InputError(f"found too many cells for the limit of {most} numbers")
     # Refuse before the slow part. A decimal comma makes two words of a number, and a header may add one.
     if next(islice(_WORD.finditer(text), 3 * most + 10_000, None), None):
         check_count(most + 1, most)
@@ -99,7 +103,7 @@ def _is_title(line: str) -> bool:
 
 def _separator(data: list[Line], header: str, vector: bool) -> str:
     """A space stands for any run of blanks."""
-    bare = [(number, re.sub(r'"[^"]*"', "0", line).strip()) for number, line in data]
+    bare = [(number, _QUOTED.sub("0", line).strip()) for number, line in data]
     for separator in ";|\t":
         if any(separator in line and not re.search(r",\t", line) for _, line in bare):
             return separator
@@ -118,7 +122,7 @@ def _separator(data: list[Line], header: str, vector: bool) -> str:
     if not all(_DECIMAL_COMMA.fullmatch(text) for _, text in bare):
         return " "
     # Every line is like 1,5.
-    if re.fullmatch(r"[^,]*,\S[^,]*", re.sub(r'"[^"]*"', "x", header)):
+    if re.fullmatch(r"[^,]*,\S[^,]*", _QUOTED.sub("x", header)):
         return ","
     if vector and len(data) > 1 and not re.fullmatch(r"\s*\w+, \w+\s*", header):
         return " "
@@ -132,6 +136,8 @@ def _ambiguous(number: int, line: str) -> InputError:
 
 
 def _split(number: int, line: str, separator: str) -> list[str]:
+    if _PLAIN.fullmatch(line):  # the usual case, and much the fastest
+        return [line]
     if separator == " ":
         line = line.strip().replace("\t", " ")
     elif separator == "," and ", " in line and re.search(r"\d,\d", line) and not re.search(r'[."]', line):

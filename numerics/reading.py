@@ -190,7 +190,8 @@ def _table(rows: list[tuple[int, Any]], unit: str, vector: bool) -> Table:
             try:
                 row.append(exact("", cell))
             except InputError:
-                _refuse(_place(unit, line, column, len(cells)), cell, unit == "line" and line == first)
+                odd_start = unit == "line" and line == first and width != len(rows[-1][1])
+                _refuse(_place(unit, line, column, len(cells)), cell, odd_start)
         if vector and len(rows) > 1 and len(row) > 1:
             raise InputError(
                 f"{unit} {line} has {len(row)} values; give one column or one row, with no index"

@@ -85,6 +85,7 @@ def test_files_as_people_save_them(saved, content):
         ("\n1,5\n", "line 2: '1,5' may be one number or two"),
         ("1,234.5", "one number or two"),
         ("2;1.234,5", "remove the thousands separators"),
+        ("2020 data\n1\n2", "start a title with #"),
         ("1,000,000", "thousands"),
         ("1,5, 2,5", "line 1: commas may be"),
         ("1.5\n2,5\n", "line 2 has a comma"),
@@ -155,6 +156,7 @@ def test_limits(saved):
     assert "limit of 100000" in refusal(saved("1 " * (MOST_EIGENVALUES + 1)))
     assert "limit of 100000" in refusal(saved("1," * 5_000_000))
     assert "limit of 100000" in refusal(itertools.count(1))
+    assert "too many cells" in refusal(saved("1" + "," * 5_000_000))
     assert "20 MB" in refusal(saved(b" " * (MOST_BYTES + 1)))
 
 
