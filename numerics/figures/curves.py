@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numerics.sweeps import Curve
 
 LABELS = {
-    "rademacher": "Rademacher\ncomplexity",
+    "rademacher": "Rademacher complexity",
     "free_energy": "free energy",
     "energy": "energy",
     "entropy": "entropy",
