@@ -5,7 +5,7 @@ import pytest
 
 def _forget_derivations():
     for name, module in list(sys.modules.items()):
-        if name.startswith("derivations.replica"):
+        if name.startswith(("derivations.replica", "numerics.problems")):
             for member in vars(module).values():
                 getattr(member, "cache_clear", lambda: None)()
 

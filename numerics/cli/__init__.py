@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from numerics.cli.parser import build_parser
@@ -16,7 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # formulas hold letters that a console may lack
     try:
         arguments = build_parser().parse_args(argv)
-        status = arguments.run(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"rademacher: {message}", file=sys.stderr)  # type: ignore[misc]
+            status = arguments.run(arguments)
         sys.stdout.flush()
         return status or 0
     except (InputError, NoSolution) as error:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 import numerics
+from numerics.cli import sweep
 from numerics.records import Record
 
 
@@ -20,7 +21,24 @@ def _print(record: Record, arguments: Namespace) -> None:
 
 
 def energy(arguments: Namespace) -> None:
-    _print(numerics.ground_state(**_keywords(arguments)), arguments)
+    function = numerics.finite_temperature if "beta" in arguments else numerics.ground_state
+    _print(function(**_keywords(arguments)), arguments)
+
+
+def capacity(arguments: Namespace) -> None:
+    _print(numerics.capacity(**_keywords(arguments)), arguments)
+
+
+def teacher(arguments: Namespace) -> None:
+    _print(numerics.teacher(**_keywords(arguments)), arguments)
+
+
+def curve(arguments: Namespace) -> int:
+    return sweep.run(arguments)
+
+
+def figure(arguments: Namespace) -> None:
+    print("wrote", " and ".join(map(str, numerics.figure(**_keywords(arguments)))))
 
 
 def verify(arguments: Namespace) -> int:

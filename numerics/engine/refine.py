@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from numerics.engine.arithmetic import Mpf, Unresolved, context
-from numerics.engine.gateway import Precision
+from numerics.engine.gateway import DOUBLE, Precision
 from numerics.engine.search import GUARDS, Located, Problem
 from numerics.engine.system import Evaluation, Parameters, System
 from numerics.errors import NoSolution
@@ -60,11 +61,15 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     point, guard = problem.point(located), max(5, GUARDS[located.rung])
     known, hessian_known = 8.0, 0.0  # right digits of the point, and of the point that the Hessian is from
     hessian: list[list[Mpf]] = []
+    if not located.rung and target <= 2 * known + SPARE:
+        # For a few digits more, the Hessian in float64 is enough.
+        with suppress(Unresolved):
+            hessian, hessian_known = system.evaluate(point, parameters, DOUBLE, hessian=True).hessian, known
     previous: list[Mpf] | None = None
     for _ in range(_MOST_PASSES):
         working = min(target, math.ceil(2.2 * known))
         precision = Precision.of(problem.engine, working, guard)
-        fresh = not hessian or known + hessian_known < min(target, 1.5 * known)
+        fresh = not hessian_known or known + hessian_known < min(target, 1.5 * known)
         try:
             found = system.evaluate(point, parameters, precision, hessian=fresh)
             hessian = found.hessian or hessian
@@ -90,8 +95,10 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
                     if name not in problem.auxiliary
                 }
                 return Solution(found.value, found.observables, shown)
-            # A step longer than Newton's method promised is noise from the last grid.
-            guard += 4 if settled > min(known, target) - 3 else max(6, guard // 2)
+            guard += 4
+            if settled < min(known, target) - 3:
+                # The step is longer than Newton's method promised: the last grid or the Hessian is too coarse.
+                guard, hessian_known = guard + max(2, guard // 2), 0.0
             previous = _reported(found)
         point, known = moved, min(settled + hessian_known, working + 2)
     raise NoSolution(f"the saddle point did not settle to {digits} digits")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 
 import sympy as sp
 
-from derivations import ground_state_functional
+from derivations import Functional, ground_state_functional
 from derivations.replica.saddle_point import capacity_functional
 from numerics.engine import refine, search
 from numerics.engine.arithmetic import Mpf, context, to_mpf
@@ -18,6 +19,7 @@ from numerics.engine.system import Parameters, system
 
 # At this multiple of the capacity the 1RSB maximum stands well clear of RS, for every margin.
 _ANCHOR = 4
+_REMEMBERED = 8
 
 
 def _breaking(ratio: sp.Expr, odds: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -67,21 +69,32 @@ def _rival_seeds(found: Located, excess: float, kappa: float) -> list[tuple[floa
     return [(total, -3, -0.8 * math.log(excess) - 1), (total, 0.7, -2 * math.log(-kappa) - 0.5)]
 
 
+@lru_cache(maxsize=8)
+def _trail(functional: Functional, kappa: Fraction, floor: Mpf, engine: str) -> tuple[Problem, dict[Mpf, Located]]:
+    """Places to start a search from, by α: the anchor, then the latest points found. They never decide a digit."""
+    anchor = {"alpha": _ANCHOR * floor, "kappa": kappa}
+    problem = Problem(system(ground_state_functional("rs")), _SYMMETRIC, 1, engine)
+    start = search.from_seeds(problem, anchor, [(0,)])
+    if len(functional.variables) > 1:
+        problem = Problem(system(functional), _ONE_STEP, 3, engine)
+        start = search.from_seeds(problem, anchor, [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)])
+    return problem, {anchor["alpha"]: start}
+
+
 def ground_state(
     ansatz: str, alpha: Fraction, kappa: Fraction, floor: Mpf, digits: int, engine: str
 ) -> Solution:
     """The highest maximum at an α above `floor`, a capacity. It is followed from the anchor in log(α − floor)."""
-    anchor, target = {"alpha": _ANCHOR * floor, "kappa": kappa}, {"alpha": alpha, "kappa": kappa}
-    problem = Problem(system(ground_state_functional("rs")), _SYMMETRIC, 1, engine)
-    start = search.from_seeds(problem, anchor, [(0,)])
+    target = {"alpha": alpha, "kappa": kappa}
+    problem, trail = _trail(ground_state_functional(ansatz), kappa, floor, engine)
+    origin, start = min(trail.items(), key=lambda known: abs(math.log((known[0] - floor) / (to_mpf(alpha, 60) - floor))))
+    maxima = [search.approach(problem, start, origin, target, floor)]
+    if not maxima[0].rung and alpha > 1.02 * float(floor):
+        trail[to_mpf(alpha, 60)] = maxima[0]
+        if len(trail) > _REMEMBERED:
+            del trail[list(trail)[1]]  # the oldest but the anchor
     if ansatz == "rs":
-        return refine.refine(
-            problem, target, search.approach(problem, start, anchor["alpha"], target, floor), digits
-        )
-
-    problem = Problem(system(ground_state_functional("1rsb")), _ONE_STEP, 3, engine)
-    start = search.from_seeds(problem, anchor, [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)])
-    maxima = [search.approach(problem, start, anchor["alpha"], target, floor)]
+        return refine.refine(problem, target, maxima[0], digits)
     excess = to_mpf(alpha, 30) / floor - 1
     for seed in _rival_seeds(maxima[0], float(excess), float(kappa)):
         rival = search.from_seeds(problem, target, [seed])

@@ -59,8 +59,8 @@ def test_bad_usage_gets_one_line(run, arguments):
     assert (status, out, err.count("\n")) == (2, "", 1)
 
 
-def test_no_solution_exits_with_one(run, monkeypatch):
-    monkeypatch.setattr("numerics.engine.search._MOST_LEGS", 1)
+def test_no_solution_exits_with_one(run, rederive):
+    rederive.setattr("numerics.engine.search._MOST_LEGS", 1)
     status, out, err = run("energy", "--alpha", "1e6")
     assert (status, out, err.count("\n")) == (1, "", 1)
 

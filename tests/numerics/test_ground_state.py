@@ -160,9 +160,9 @@ def test_the_higher_of_two_maxima_is_reported(alpha, wide):
     assert abs(ground_state(alpha, kappa="-0.025").energy / max(low.value, high.value) - 1) < 1e-14
 
 
-def test_collapse_onto_rs_is_an_error(monkeypatch):
+def test_collapse_onto_rs_is_an_error(rederive):
     solve = spherical.ground_state
-    monkeypatch.setattr(spherical, "ground_state", lambda ansatz, *rest: solve("rs", *rest))
+    rederive.setattr(spherical, "ground_state", lambda ansatz, *rest: solve("rs", *rest))
     with pytest.raises(NoSolution, match="disguise"):
         ground_state(4, "1rsb")
 
