@@ -20,7 +20,10 @@ parts:
   - caption: Results
     chapters:
       - file: notebooks/30_spherical
+      - file: notebooks/31_binary
+      - file: notebooks/32_finite_temperature
       - file: notebooks/33_teacher
+      - file: notebooks/35_correlated
   - caption: Reference
     chapters:
       - file: equations

@@ -4,9 +4,32 @@ from numerics.api import capacity, finite_temperature, ground_state, instability
 from numerics.errors import InputError, NoSolution
 from numerics.figures.paper import figure
 from numerics.reading import Notice
-from numerics.sweeps import Curve, curve
-from numerics.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
 from numerics.records import Capacity, GroundState, Instability, ThermalState
+from numerics.sweeps import Curve, curve
 from numerics.symbolic import derive, verify
+from numerics.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
 
-__all__ = ["Capacity","Curve","GroundState","InputError","Instability","NoSolution","Notice","TeacherStudent","TeacherThresholds","ThermalState","capacity","curve","derive","figure","finite_temperature","ground_state","instability","saddle_point_equations","teacher","teacher_thresholds","verify",]
+__all__ = [
+
+    "Capacity",
+    "Curve",
+    "GroundState",
+    "InputError",
+    "Instability",
+    "NoSolution",
+    "Notice",
+    "TeacherStudent",
+    "TeacherThresholds",
+    "ThermalState",
+    "capacity",
+    "curve",
+    "derive",
+    "figure",
+    "finite_temperature",
+    "ground_state",
+    "instability",
+    "saddle_point_equations",
+    "teacher",
+    "teacher_thresholds",
+    "verify",
+]

@@ -47,7 +47,9 @@ def ground_state(
 
     from numerics.problems.ground_state import solve, solver
 
-    solution = solve(solver(model.weights, model.eigenvalues), chosen, ratio, model.kappa, wanted, model.engine)
+    solution = solve(
+        solver(model.weights, model.eigenvalues), chosen, ratio, model.kappa, wanted, model.engine
+    )
     status: Status = "undetermined"
     if solution is None:
         energy, rademacher, point = 0, 1, {}
@@ -95,7 +97,9 @@ def capacity(
     from numerics.problems.ground_state import solver
 
     with EXCLUSIVE:
-        solution = solver(model.weights, model.eigenvalues).capacity(chosen, model.kappa, wanted, model.engine)
+        solution = solver(model.weights, model.eigenvalues).capacity(
+            chosen, model.kappa, wanted, model.engine
+        )
     convex = model.kappa >= 0 and not model.binary
     return Capacity(
         **model.inputs(),
@@ -109,7 +113,9 @@ def capacity(
 
 def _thermal_model(beta: Real, **given: Any) -> tuple[Fraction, options.Model]:
     if not options.is_iid(given["spectrum"]):
-        raise InputError("spectrum must be iid at finite beta; other spectra are offered for the ground state")
+        raise InputError(
+            "spectrum must be iid at finite beta; other spectra are offered for the ground state"
+        )
     return inputs.exact("beta", beta, "0.01", 1000), options.model(**given)
 
 
@@ -156,7 +162,12 @@ def finite_temperature(
 
 
 def instability(
-    beta: Real, *, weights: str = "spherical", kappa: Real = 0, digits: int | str = 8, engine: str = ENGINES[0]
+    beta: Real,
+    *,
+    weights: str = "spherical",
+    kappa: Real = 0,
+    digits: int | str = 8,
+    engine: str = ENGINES[0],
 ) -> Instability:
     """The de Almeida–Thouless line: the α beyond which RS is locally unstable at this β."""
     coldness, model = _thermal_model(beta, weights=weights, kappa=kappa, spectrum="iid", engine=engine)
@@ -165,7 +176,9 @@ def instability(
     from numerics.problems.thermal import instability_line
 
     ratio = instability_line(model.weights, coldness, model.kappa, wanted, model.engine)
-    return Instability(beta=coldness, kappa=model.kappa, weights=model.weights, alpha=rounded(ratio, wanted), digits=wanted)
+    return Instability(
+        beta=coldness, kappa=model.kappa, weights=model.weights, alpha=rounded(ratio, wanted), digits=wanted
+    )
 
 
 def saddle_point_equations(

@@ -61,5 +61,7 @@ def model(weights: str, kappa: Real, spectrum: Spectrum, engine: str) -> Model:
     if isinstance(spectrum, str) and spectrum.lower() == "orthogonal":
         return Model(weights, margin, "orthogonal", (Fraction(1),), engine)
     eigenvalues = read_eigenvalues(spectrum)
-    name = Path(spectrum).name if isinstance(spectrum, str | os.PathLike) else f"{len(eigenvalues)} eigenvalues"
+    name = (
+        Path(spectrum).name if isinstance(spectrum, str | os.PathLike) else f"{len(eigenvalues)} eigenvalues"
+    )
     return Model(weights, margin, name, eigenvalues, engine)

@@ -26,7 +26,7 @@ TINY = "enumeration at (m, d) = (5, 2), (6, 3)"
 RISKS, LINEAR = "10_rademacher#the-definitions-on-five-points", "11_linear_hebb#the-linear-model"
 BOUNDS, ENERGY = "10_rademacher#what-it-bounds", "12_energy_capacity#errors-are-an-energy"
 CAPACITY, TRICK = "12_energy_capacity#capacity", "20_replicas#the-replica-trick"
-TEACHER = COMMITTEE = "12_energy_capacity#errors-and-overlaps"
+TEACHER, COMMITTEE = "33_teacher#the-errors", "34_committee#the-model"
 
 
 def _enumerated(
@@ -212,7 +212,7 @@ RECORDS = [
     Record("32", "misprint", "The Gibbs error of the perceptron", TEACHER, partial(_gibbs_error, 1), note=_GIBBS_NOTE, matters=True),
     Record("33", "definition", "The committee machine", COMMITTEE,
            latex=r"\mathcal{F}_\mathrm{com}: \quad f_W(x) = \operatorname{sign}\left(\sum_{k=1}^K \operatorname{sign}\left(\frac{w_k^\top x}{\sqrt{d}}\right)\right)"),
-    Record("34", "assumption", "The scaling for the committee machine", COMMITTEE,
+    Record("34", "assumption", "The scaling for the committee machine", "34_committee#the-scaling-law",
            latex=r"R = 1 \;\text{ for }\; \alpha < \Theta(K\sqrt{\log K}), \quad R \approx \Theta\left(\sqrt{K\sqrt{\log K}/\alpha}\right) \;\text{ beyond}",
            note="Eq. (17), assumed for two layers, with a capacity that is cited."),
     Record("35", "definition", "The committee teacher", COMMITTEE,

@@ -17,7 +17,7 @@ from derivations.replica.finite_temperature import for_step_cost, step_free_ener
 from derivations.replica.free_energy import free_energy
 from derivations.replica.saddle_point import Functional
 from derivations.step import Step, rule
-from derivations.symbols import Q, alpha, q0, q0_hat, q1, q1_hat, x, xi0, xi1
+from derivations.symbols import Q, Q_hat, alpha, q0, q0_hat, q1, q1_hat, x, xi0, xi1
 
 delta, delta_hat = sp.symbols("delta delta_hat", positive=True)
 _SPLIT = {q1: q0 + delta, q1_hat: q0_hat + delta_hat}
@@ -94,7 +94,7 @@ def small_splitting(expr: sp.Expr) -> sp.Expr:
 def splitting(weights: str) -> Step:
     if weights == "spherical":
         return step_free_energy(weights, 1).then(small_splitting, name="W")
-    binary = free_energy(1).then(rules.substitute, {Q: 1}).then(rules.discrete_prior, BINARY)
+    binary = free_energy(1).then(rules.substitute, {Q: 1, Q_hat: 0}).then(rules.discrete_prior, BINARY)  # Q̂ cancels
     return for_step_cost(binary).then(small_splitting, name="W")
 
 

@@ -16,8 +16,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "weights": {"help": "spherical or binary (default: spherical)"},
     "ansatz": {"help": "rs, 1rsb or frozen (default: the paper's for this model)"},
     "spectrum": {"help": "iid, orthogonal, or a file of eigenvalues (default: iid)"},
-    "hidden": {"metavar": "K", "help": "hidden units of a committee: 2, 3 or inf, for which alpha means alpha/K"},
-    "branch": {"help": "imperfect or perfect; unspecialised or specialised (default: the one that dominates)"},
+    "hidden": {
+        "metavar": "K",
+        "help": "hidden units of a committee: 2, 3 or inf, for which alpha means alpha/K",
+    },
+    "branch": {
+        "help": "imperfect or perfect; unspecialised or specialised (default: the one that dominates)"
+    },
     "kappa": {"metavar": "K", "help": "margin, from -2 to 3 (default: 0)"},
     "digits": {"metavar": "N", "help": "significant digits, all of them right (default: 15)"},
     "engine": {"help": "arb or mpmath, for the high-precision arithmetic (default: arb)"},
@@ -52,18 +57,39 @@ def build_parser() -> argparse.ArgumentParser:
         return subparser
 
     model, numbers = ("weights", "ansatz", "kappa", "spectrum"), ("digits", "engine", "json")
-    command("energy", "ground-state energy and Rademacher complexity, or free energy", "alpha", "beta", *model, *numbers)
+    command(
+        "energy",
+        "ground-state energy and Rademacher complexity, or free energy",
+        "alpha",
+        "beta",
+        *model,
+        *numbers,
+    )
     command("capacity", "storage capacity", *model, *numbers)
-    command("teacher", "Bayes-optimal overlap and errors of a student", "alpha", "weights", "hidden", "branch", *numbers)
-    curve = command("curve", "sweep alpha, on all cores", "beta", *model, "hidden", "branch", *numbers, "force")
+    command(
+        "teacher",
+        "Bayes-optimal overlap and errors of a student",
+        "alpha",
+        "weights",
+        "hidden",
+        "branch",
+        *numbers,
+    )
+    curve = command(
+        "curve", "sweep alpha, on all cores", "beta", *model, "hidden", "branch", *numbers, "force"
+    )
     curve.add_argument("--alpha", required=True, metavar="START:STOP:COUNT", help="the points, ends included")
     curve.add_argument("--log", action="store_true", help="space them logarithmically")
     curve.add_argument("--of", help="energy or teacher (default: energy)")
-    curve.add_argument("--out", metavar="FILE", help=".csv or .json, or a .png, .pdf or .svg plot (default: CSV on screen)")
+    curve.add_argument(
+        "--out", metavar="FILE", help=".csv or .json, or a .png, .pdf or .svg plot (default: CSV on screen)"
+    )
     figure = command("figure", "redraw a figure of the paper, with its data beside it", "force")
     figure.add_argument("number", metavar="N", help="1, 2 or 3")
     figure.add_argument("--out", metavar="FILE", help=".png, .pdf or .svg (default: figureN.png)")
-    figure.add_argument("--points", metavar="N", help="points on each curve (default: 60, or 30 for figure 3)")
+    figure.add_argument(
+        "--points", metavar="N", help="points on each curve (default: 60, or 30 for figure 3)"
+    )
     verify = command("verify", "check the paper's equations against the derivation", "json")
     verify.add_argument(
         "equations", nargs="*", default=[], metavar="EQUATION", help="1 to 89 or A1 to A8 (default: all)"

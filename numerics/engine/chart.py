@@ -19,6 +19,11 @@ def logistic(coordinate: sp.Expr) -> sp.Expr:
     return 1 / (1 + sp.exp(-coordinate))
 
 
+def soft_exp(coordinate: sp.Expr) -> sp.Expr:
+    """Covers the positive numbers, but turns linear beyond 8: for a β that grows like a logarithm."""
+    return 8 * sp.log(1 + sp.exp(coordinate) / 8)
+
+
 class Chart:
     """`variables(*coordinates)` gives a functional's variables as SymPy expressions."""
 

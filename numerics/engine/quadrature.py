@@ -98,7 +98,11 @@ def integrate(arithmetic: Arithmetic, function: Integrand, features: Sequence[Fe
         ]
         if not pending:
             # An integrand can grow fast enough to outlive its Gaussian weight.
-            alive = (arithmetic.magnitudes(arithmetic.tabulate(function, arithmetic.array(ends))) > scale - digits).any(axis=1)
-            pending = around(features, [(end + math.copysign(half, end), half) for end in np.compress(alive, ends)])
+            alive = (
+                arithmetic.magnitudes(arithmetic.tabulate(function, arithmetic.array(ends))) > scale - digits
+            ).any(axis=1)
+            pending = around(
+                features, [(end + math.copysign(half, end), half) for end in np.compress(alive, ends)]
+            )
             ends = [end + math.copysign(2 * half, end) * go for end, go in zip(ends, alive, strict=True)]
     return np.sum(kept, axis=0)

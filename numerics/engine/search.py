@@ -50,6 +50,11 @@ class Problem:
         """1 at a maximum, −1 at a minimum, 0 at a true saddle."""
         return 1 if self.falling == len(self.system.names) else -1 if self.falling == 0 else 0
 
+    @property
+    def curved(self) -> int:
+        """1 to follow the chart's curves. With no value to climb and no valley, they only add roots at infinity."""
+        return int(bool(self.sense) or self.falling is None)
+
     def precision(self, rung: int) -> Precision:
         return Precision.of(self.engine, 8, GUARDS[rung]) if rung else DOUBLE
 
@@ -67,9 +72,9 @@ class _Local:
         point, first, second = problem.chart.expand(at.coordinates, precision)
         found = problem.system.evaluate(list(point), parameters, precision, hessian=True)
         slopes, curvatures = (np.array(part, dtype=first.dtype) for part in (found.gradient, found.hessian))
-        self.value, self.gradient = found.value, (slopes @ first).astype(float)
+        self.value, self._slopes, self._first, self._curved = found.value, slopes, first, problem.curved
         with np.errstate(all="ignore"):
-            hessian = (first.T @ curvatures @ first + second @ slopes).astype(float)
+            hessian = (first.T @ curvatures @ first + problem.curved * (second @ slopes)).astype(float)
             if problem.falling is None:
                 self.proper = True
                 try:
@@ -87,32 +92,37 @@ class _Local:
             values = -problem.sense * np.abs(values) if problem.sense else values
             self._inverse = (vectors / values) @ vectors.T * np.outer(scale, scale)
 
-    def step(self, gradient: Array) -> Array:
-        return -self._inverse @ gradient
+    def step(self, at: _Local | None = None) -> Array:
+        """Newton's step with this curvature, for the gradient here or at another point."""
+        at = at or self
+        return -self._inverse @ (at._slopes @ (at if self._curved else self)._first).astype(float)
 
 
 def newton(problem: Problem, parameters: Parameters, start: Located, attempts: int) -> tuple[Located, int]:
     """The saddle point near `start`, and the evaluations that it took."""
     at, here, radius = start, _Local(problem, parameters, start), 1.0
     trouble: ArithmeticError = Diverged()
+    if not (problem.sense or here.proper):
+        raise Diverged  # past an inflection, Newton's method heads for a root at infinity
     for attempt in range(1, attempts + 1):
-        step = here.step(here.gradient)
+        step = here.step()
         size = np.abs(step).max()
         if here.proper and size < 1e-5:
             return replace(at, coordinates=at.coordinates + step), attempt
         trial = replace(at, coordinates=at.coordinates + step * (radius / max(size, radius)))
         try:
             there = _Local(problem, parameters, trial)
-            closer = np.abs(here.step(there.gradient)).max() < size
-            trusted = not problem.sense or (here.proper and size < 0.3)
+            closer = np.abs(here.step(there)).max() < size * (1 if problem.sense else 1.5)
+            trusted = (here.proper and size < 0.3) if problem.sense else there.proper
             better = problem.sense * (there.value - here.value) > 0 or (trusted and closer)
         except Unresolved as error:
-            better, trouble = False, error
+            # A long step may simply have left the domain.
+            better, trouble = False, error if min(size, radius) < 0.3 else trouble
         if better:
             at, here, radius = trial, there, min(2 * radius, 2.0)
         elif (radius := min(radius, size) / 4) < 1e-3:
-            raise Unresolved("even the shortest steps are lost in noise")
-    raise trouble
+            break
+    raise Unresolved("even short steps are lost in noise") if size < 0.05 or (problem.sense and radius < 1e-3) else trouble
 
 
 def from_seeds(
@@ -137,17 +147,24 @@ def follow(problem: Problem, path: Callable[[float], Parameters], length: float,
         if position == 0:
             return at
         move = -position if abs(position) <= 1.2 * leg else -leg * np.sign(position)
-        guess = replace(at, coordinates=at.coordinates + move * velocity)
-        try:
-            # After a failure the branch may have ended: allow the longer climb to the next.
-            found, effort = newton(problem, path(position + move), guess, 40 if failures else 12)
-        except (Diverged, Unresolved) as error:
-            if (failures := failures + 1) > 6:
+        # Try the cheaper arithmetic again at each leg, and give up on the leg if the next rung does not help.
+        rungs = range(max(at.rung - 1, 0), min(at.rung + 2 + failures // 2, len(GUARDS)))
+        found = None
+        for rung in rungs:
+            guess = Located(at.coordinates + move * velocity, rung)
+            try:
+                # After a failure the branch may have ended: allow the longer climb to the next.
+                found, effort = newton(problem, path(position + move), guess, 40 if failures else 12)
+            except Unresolved:
+                continue
+            except Diverged:
+                if failures > 2 and rung <= at.rung:
+                    continue
+            break
+        if found is None:
+            if (failures := failures + 1) > 8:
                 break
-            if (isinstance(error, Unresolved) or failures > 3) and at.rung + 1 < len(GUARDS):
-                at = replace(at, rung=at.rung + 1)
-            else:
-                leg = abs(move) / 2
+            leg = abs(move) / 2
             continue
         velocity = (found.coordinates - at.coordinates) / move * (effort <= 12)
         at, position, failures = found, position + move, 0

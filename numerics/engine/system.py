@@ -9,8 +9,6 @@ from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
-import sympy as sp
-
 from derivations import Functional
 from numerics.engine.arithmetic import Mpf
 from numerics.engine.gateway import Compiled, Precision
@@ -45,7 +43,9 @@ class System:
     @cached_property
     def _second_order(self) -> Compiled:
         variables = self.functional.variables
-        jacobian = [self._program.derivative(self._equations[row], variables[column]) for row, column in self._pairs]
+        jacobian = [
+            self._program.derivative(self._equations[row], variables[column]) for row, column in self._pairs
+        ]
         return Compiled(self._program, [self._value, *self._equations, *jacobian], self._arguments)
 
     def evaluate(

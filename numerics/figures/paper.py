@@ -60,12 +60,16 @@ def _slope(axes: Any, series: Series, power: float, text: str, colour: str, offs
     axes.plot([end / 30, end], [offset * value * 30**power, offset * value], ":", color=colour, linewidth=1.2)
     above = offset > 1
     middle = (end / 5.5, offset * value * 5.5**power)
-    axes.annotate(text, middle, color=colour, ha="left" if above else "right", va="bottom" if above else "top")
+    axes.annotate(
+        text, middle, color=colour, ha="left" if above else "right", va="bottom" if above else "top"
+    )
 
 
 def _first(drawing: Any, points: int) -> list[Series]:
     alphas = _alphas("0.1", "1e4", points, "2", "2.2", "2.5")
-    rs, one_step = (_computed(f"rademacher, {name}", alphas, "rademacher", ansatz=name) for name in ("rs", "1rsb"))
+    rs, one_step = (
+        _computed(f"rademacher, {name}", alphas, "rademacher", ansatz=name) for name in ("rs", "1rsb")
+    )
     student = _computed("gibbs_error", alphas, "gibbs_error", of="teacher")
     drawing.set_size_inches(7.6, 3.6)
     near, far = drawing.subplots(1, 2)
@@ -84,7 +88,12 @@ def _first(drawing: Any, points: int) -> list[Series]:
 
 
 def _second(drawing: Any, points: int) -> list[Series]:
-    frozen = _computed("rademacher, frozen", _alphas("0.1", "1e4", points, "0.833", "0.9", "1"), "rademacher", weights="binary")
+    frozen = _computed(
+        "rademacher, frozen",
+        _alphas("0.1", "1e4", points, "0.833", "0.9", "1"),
+        "rademacher",
+        weights="binary",
+    )
     jump = teacher_thresholds(weights="binary", digits=DIGITS).values["transition"]
     alphas = _alphas("0.1", "1.2", max(2, points // 2), "0.01", *_beside(jump), "12")
     student = _computed("gibbs_error", alphas, "gibbs_error", of="teacher", weights="binary")
@@ -108,23 +117,46 @@ def _third(drawing: Any, points: int) -> list[Series]:
         per = 1 if hidden == "inf" else int(hidden)
         jump = teacher_thresholds(hidden=hidden, digits=DIGITS).values["specialisation"]
         alphas = _alphas(f"{per}/10", f"{50 * per}", points, *_beside(jump))
-        drawn.append(_computed(f"gibbs_error, K = {hidden}", alphas, "gibbs_error", of="teacher", hidden=hidden))
-        drawn[-1].draw(axes, f"{colour}-.", "teacher–student error, " + (r"$K \to \infty$" if per == 1 else f"$K = {per}$"), per)
+        drawn.append(
+            _computed(f"gibbs_error, K = {hidden}", alphas, "gibbs_error", of="teacher", hidden=hidden)
+        )
+        drawn[-1].draw(
+            axes,
+            f"{colour}-.",
+            "teacher–student error, " + (r"$K \to \infty$" if per == 1 else f"$K = {per}$"),
+            per,
+        )
     # Eq. (34) gives no constant; it is drawn with 1.
     edge = 3 * math.sqrt(math.log(3))
-    law = [(alpha, f"{min(1, math.sqrt(edge / float(alpha))):.6g}") for alpha in ("0.3", f"{edge:.6g}", "150")]
+    law = [
+        (alpha, f"{min(1, math.sqrt(edge / float(alpha))):.6g}") for alpha in ("0.3", f"{edge:.6g}", "150")
+    ]
     drawn.append(Series("rademacher, K = 3", law, "scaling law with constant 1, not computed"))
     drawn[-1].draw(axes, "C0:", "Rademacher, $K = 3$: scaling law (34), not computed", 3, linewidth=2.2)
-    axes.set(xscale="log", yscale="log", xlim=(0.1, 50), xlabel=r"$\alpha/K$", ylabel="Rademacher complexity, or error")
+    axes.set(
+        xscale="log",
+        yscale="log",
+        xlim=(0.1, 50),
+        xlabel=r"$\alpha/K$",
+        ylabel="Rademacher complexity, or error",
+    )
     axes.legend(loc="lower left")
     return drawn
 
 
-_FIGURES: dict[int, tuple[Callable[[Any, int], list[Series]], int]] = {1: (_first, 60), 2: (_second, 60), 3: (_third, 30)}
+_FIGURES: dict[int, tuple[Callable[[Any, int], list[Series]], int]] = {
+    1: (_first, 60),
+    2: (_second, 60),
+    3: (_third, 30),
+}
 
 
 def figure(
-    number: int | str, out: str | os.PathLike[str] | None = None, *, points: int | str | None = None, force: bool = False
+    number: int | str,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    points: int | str | None = None,
+    force: bool = False,
 ) -> tuple[Path, Path]:
     """Draw figure 1, 2 or 3 of the paper to `out` (.png, .pdf or .svg), and its data to a .csv beside it.
 
@@ -146,7 +178,11 @@ def figure(
         drawing = Figure()
         drawn = draw(drawing, count)
         drawing.savefig(content, format=image.suffix[1:].lower(), dpi=300)
-    rows = [{"curve": s.name, "kind": s.kind, "alpha": alpha, "value": value} for s in drawn for alpha, value in s.points]
+    rows = [
+        {"curve": s.name, "kind": s.kind, "alpha": alpha, "value": value}
+        for s in drawn
+        for alpha, value in s.points
+    ]
     files.write(data, csv_text(rows))
     files.write(image, content.getvalue())
     return image, data

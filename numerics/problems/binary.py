@@ -10,13 +10,13 @@ import sympy as sp
 from derivations.replica import finite_temperature
 from numerics.engine import refine, search
 from numerics.engine.arithmetic import Mpf, context
-from numerics.engine.chart import Chart, logistic
+from numerics.engine.chart import Chart, logistic, soft_exp
 from numerics.engine.refine import Solution
 from numerics.engine.search import Problem
 from numerics.engine.system import Parameters, system
 
 OVERLAPS = Chart(2, lambda odds, field: (logistic(odds), sp.exp(field)))
-_FROZEN = Chart(3, lambda odds, field, cold: (logistic(odds), sp.exp(field), sp.exp(cold)))
+_FROZEN = Chart(3, lambda odds, field, cold: (logistic(odds), sp.exp(field), soft_exp(cold)))
 
 
 def well_above_capacity(kappa: float) -> Mpf:
@@ -41,7 +41,7 @@ def ground_state(
         return {"alpha": well_above_capacity(float(margin)), "kappa": margin}
 
     start = search.follow(
-        problem, path, -float(kappa), search.from_seeds(problem, path(-float(kappa)), [(0.2, 0.8, 1)])
+        problem, path, -float(kappa), search.from_seeds(problem, path(-float(kappa)), [(0.1, 0.7, 1.15)])
     )
     target = {"alpha": alpha, "kappa": kappa}
     return refine.refine(

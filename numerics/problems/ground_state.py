@@ -48,7 +48,9 @@ def solver(weights: str, eigenvalues: tuple[Fraction, ...] | Atoms | None) -> So
         return Solver(binary.capacity, binary.ground_state, lambda *_: "1e-12")
     from numerics.problems import spherical
 
-    return Solver(spherical.capacity, spherical.ground_state, lambda ansatz, _: "1e-4" if ansatz == "1rsb" else "1e-12")
+    return Solver(
+        spherical.capacity, spherical.ground_state, lambda ansatz, _: "1e-4" if ansatz == "1rsb" else "1e-12"
+    )
 
 
 def _excess(alpha: Fraction, capacity: Callable[[int], Mpf]) -> tuple[Mpf, Mpf]:
@@ -88,7 +90,9 @@ def _capacity(model: Solver, ansatz: str, kappa: Fraction, digits: int, engine: 
     return model.capacity(ansatz, kappa, digits, engine).value
 
 
-def solve(model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, digits: int, engine: str) -> Solution | None:
+def solve(
+    model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, digits: int, engine: str
+) -> Solution | None:
     """None below capacity."""
     with EXCLUSIVE:
         floor = _floor(model, ansatz, alpha, kappa, engine)

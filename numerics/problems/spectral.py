@@ -17,7 +17,7 @@ from derivations.replica import spectral_models as models
 from numerics.engine import refine, search
 from numerics.engine.arithmetic import Mpf, context
 from numerics.engine.atoms import Atoms
-from numerics.engine.chart import Chart, logistic
+from numerics.engine.chart import Chart, logistic, soft_exp
 from numerics.engine.gateway import Precision
 from numerics.engine.refine import Solution
 from numerics.engine.search import Located, Problem
@@ -73,7 +73,7 @@ def _binary(*coordinates: sp.Expr) -> list[sp.Expr]:
     scaled = (
         sp.sinh(c) * sp.exp(-power * thermal) for c, power in zip(multipliers, (1, 1, 2, 1, 2), strict=True)
     )
-    return [*map(sp.exp, (cold, field, thermal, frozen)), *scaled]
+    return [soft_exp(cold), *map(sp.exp, (field, thermal, frozen)), *scaled]
 
 
 def _at_capacity(variables: Callable[..., list[sp.Expr]]) -> Callable[..., list[sp.Expr]]:

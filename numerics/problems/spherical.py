@@ -70,14 +70,18 @@ def _rival_seeds(found: Located, excess: float, kappa: float) -> list[tuple[floa
 
 
 @lru_cache(maxsize=8)
-def _trail(functional: Functional, kappa: Fraction, floor: Mpf, engine: str) -> tuple[Problem, dict[Mpf, Located]]:
+def _trail(
+    functional: Functional, kappa: Fraction, floor: Mpf, engine: str
+) -> tuple[Problem, dict[Mpf, Located]]:
     """Places to start a search from, by α: the anchor, then the latest points found. They never decide a digit."""
     anchor = {"alpha": _ANCHOR * floor, "kappa": kappa}
     problem = Problem(system(ground_state_functional("rs")), _SYMMETRIC, 1, engine)
     start = search.from_seeds(problem, anchor, [(0,)])
     if len(functional.variables) > 1:
         problem = Problem(system(functional), _ONE_STEP, 3, engine)
-        start = search.from_seeds(problem, anchor, [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)])
+        start = search.from_seeds(
+            problem, anchor, [(start.coordinates[0], ratio, 1.3) for ratio in (2, 4, 0)]
+        )
     return problem, {anchor["alpha"]: start}
 
 
@@ -87,7 +91,9 @@ def ground_state(
     """The highest maximum at an α above `floor`, a capacity. It is followed from the anchor in log(α − floor)."""
     target = {"alpha": alpha, "kappa": kappa}
     problem, trail = _trail(ground_state_functional(ansatz), kappa, floor, engine)
-    origin, start = min(trail.items(), key=lambda known: abs(math.log((known[0] - floor) / (to_mpf(alpha, 60) - floor))))
+    origin, start = min(
+        trail.items(), key=lambda known: abs(math.log((known[0] - floor) / (to_mpf(alpha, 60) - floor)))
+    )
     maxima = [search.approach(problem, start, origin, target, floor)]
     if not maxima[0].rung and alpha > 1.02 * float(floor):
         trail[to_mpf(alpha, 60)] = maxima[0]

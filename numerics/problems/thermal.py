@@ -101,7 +101,9 @@ def _gain(problem: Problem, parameters: Parameters, odds: float, ratio: float) -
     slope, given = system(finite_temperature.block_size_alone()), {**parameters, "q0": outer, "q1": inner}
     for rung in range(len(search.GUARDS)):
         with suppress(Unresolved):
-            return float(-slope.evaluate([block], given, problem.precision(rung)).gradient[0] / (inner - outer) ** 2)
+            return float(
+                -slope.evaluate([block], given, problem.precision(rung)).gradient[0] / (inner - outer) ** 2
+            )
     raise NoSolution("the 1RSB free energy could not be evaluated")
 
 
@@ -183,7 +185,9 @@ def solve(
         solution = symmetric(weights, at, max(digits, 10), engine)
         stable = replicon(weights, solution.point, at, engine) > 0
         if ansatz == "1rsb" and not stable:
-            raise NoSolution("RS is unstable here before its entropy vanishes, and no 1RSB solution was found")
+            raise NoSolution(
+                "RS turns unstable here before it freezes; that 1RSB solution is not offered for binary weights"
+            )
         if broken:
             return "frozen", broken, "undetermined"
         possible = weights == "spherical" or solution.observables["entropy"] >= 0

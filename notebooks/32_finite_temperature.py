@@ -1,0 +1,140 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Finite temperature
+#
+# **Question.** At which temperature does replica symmetry break, and how does the free energy reach the ground state?
+#
+# **Equations.** (53), (59), (65) and (69), solved for the step cost. The results are replica-level.
+#
+# ## Free energy, energy and entropy
+#
+# On the sphere, with the step cost, the RS free energy is the maximum of this function of $q_0$.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+from derivations import show
+from derivations.replica import finite_temperature as thermal
+from derivations.replica import stability
+from derivations.replica.free_energy import spherical_free_energy
+from numerics import finite_temperature, ground_state, instability
+from numerics.figures.style import STYLE
+
+plt.rcParams.update(STYLE)
+rs = thermal.for_step_cost(spherical_free_energy(steps=0))
+rs
+
+# %% [markdown]
+# The energy is $\partial_\beta(\beta\Phi)$, and the entropy is $\beta(e-\Phi)$. At the saddle point only the explicit $\beta$ counts.
+
+# %%
+show(thermal.thermodynamics(rs.expr)["energy"], "e")
+
+# %%
+finite_temperature(1, 2, digits=20)
+
+# %% [markdown]
+# The entropy is negative, and rightly so: it is the logarithm of a share of the sphere.
+#
+# ## When RS breaks down
+#
+# At $x = 1$ the 1RSB free energy is the RS one, whatever $q_1$ is. Breaking the symmetry pays if its slope in $x$ there has the wrong sign. Take
+# a small $\delta = q_1-q_0$. It moves a variance $\delta$ out of the thermal average $Z$ and into $\xi_1$. With $Z_n$ for the $n$-th derivative
+# of $Z$ in the field, each sample then contributes this to the slope:
+
+# %%
+first, second = stability.cluster_entropy()
+show(first * stability.delta + second * stability.delta**2)
+
+# %% [markdown]
+# The terms of first order cancel, by the RS equation. The sign of the second order is that of the **replicon**,
+#
+# $$\lambda = 1 - \alpha\,\mathbb E\left[(\partial_h^2\log Z_\mathrm{out})^2\right]\mathbb E\left[(\partial_h^2\log Z_w)^2\right],$$
+#
+# where the last factor is $(1-q_0)^2$ on the sphere. The expansion is derived for both kinds of weights, and checked.
+
+# %%
+for weights in ("spherical", "binary"):
+    print(f"{weights}: {stability.splitting(weights).check()}")
+
+# %% [markdown]
+# RS is locally stable while $\lambda>0$. The de Almeida–Thouless line is where it vanishes.
+
+# %%
+instability(5, digits=10)
+
+# %% [markdown]
+# ## The phase diagram
+#
+# On the sphere, symmetry breaks at that line. Binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a higher temperature, so
+# their line lies where RS has failed already.
+
+# %%
+figure, panels = plt.subplots(1, 2, figsize=(7, 3.2), sharey=True)
+temperatures = np.array([0.03, 0.08, 0.15, 0.25, 0.4, 0.6])
+for axes, weights in zip(panels, ("spherical", "binary"), strict=True):
+    line = [instability(1 / t, weights=weights, digits=3).alpha for t in temperatures]
+    assert line == sorted(line)
+    axes.plot(line, temperatures, "--", label="de Almeida–Thouless")
+    axes.set(xlim=(0, 8), ylim=(0, 0.6), xlabel=r"$\alpha$", title=f"{weights} weights")
+    axes.text(0.4, 0.5, "RS")
+alphas = [0.8331, 0.84, 0.9, 1.1, 1.5, 2, 3, 4, 5]
+states = [ground_state(a, weights="binary", digits=4) for a in alphas]
+panels[1].plot(alphas, [1 / s.order_parameters["beta_star"] for s in states], label="zero entropy")
+panels[0].text(5.5, 0.1, "broken")
+panels[1].text(5.5, 0.25, "frozen")
+panels[0].set_ylabel(r"temperature $1/\beta$")
+panels[1].legend(loc="lower right")
+plt.show()
+
+# %% [markdown]
+# ## One step
+#
+# Past the line, 1RSB has a solution of its own, with a higher free energy. Before it there is none, and the record's `solution` says `rs`.
+
+# %%
+finite_temperature(4, 10, "1rsb", digits=12)
+
+# %%
+print(finite_temperature(4, 2, "1rsb").solution)
+
+# %% [markdown]
+# ## Towards the ground state
+#
+# The RS free energy comes down to the RS ground state, slowly: the gap is the entropy over $\beta$, of order $\log\beta/\beta$.
+
+# %%
+ground = ground_state(4, "rs").energy
+for beta in (1, 10, 100, 1000):
+    state = finite_temperature(4, beta, digits=6)
+    assert state.free_energy > ground
+    record = state.to_dict()
+    print(f"β = {beta:4}: Φ = {record['free_energy']}, e = {record['energy']}, {state.status}")
+print(f"ground state: {float(ground):.6f}")
+
+# %% [markdown]
+# ## Where this stops
+#
+# The replicon sees only small changes of the overlap. Symmetry can also break with a jump, as it does for binary weights; on the sphere the
+# 1RSB solver looks for that too. Whether one step is enough is not tested here.
+#
+# ## Exercise
+#
+# At infinite temperature every sample is wrong with probability $\frac12$. Check the energy against that, and estimate its first correction.
+
+# %% tags=["hide-cell"]
+# Each sample is nearly an independent two-level system.
+hot = finite_temperature(3, "0.01")
+two_level = 3 / (1 + np.exp(0.01))
+assert abs(hot.energy - two_level) < 1e-6
+print(f"{float(hot.energy):.6f}, against α/(1 + e^β) = {two_level:.6f}")
