@@ -1,0 +1,63 @@
+"""Every step of the committee machine passes its check, and every check fails on a planted error."""
+
+from dataclasses import replace
+
+import pytest
+import sympy as sp
+from planting import corruptions
+
+from derivations import NotDerivable
+from derivations.algebra.votes import q_d, q_s
+from derivations.replica import committee
+
+
+def all_steps():
+    ends = [committee.wide_prior_term(), committee.wide_committee().correlation]
+    for hidden in (1, 2, 3):
+        ends += [committee.label_probability(hidden, label) for label in committee.labels(hidden)]
+        ends += committee.committee(hidden).derivatives.values()
+    return list({id(step): step for end in ends for step in end.steps}.values())
+
+
+STEPS = all_steps()
+
+
+def label(step):
+    return step.rule.__name__
+
+
+@pytest.mark.parametrize("step", STEPS, ids=label)
+def test_step_holds(step):
+    assert step.after != step.before
+    assert step.check(), step.check()
+
+
+@pytest.mark.parametrize("step", STEPS, ids=label)
+def test_planted_error_is_caught(step):
+    for kind, wrong in corruptions(step.after).items():
+        verdict = replace(step, expr=wrong).check()
+        assert verdict.outcome == "false", (kind, wrong, verdict)
+
+
+def test_a_tie_is_a_label_of_its_own():
+    assert [committee.labels(hidden) for hidden in (1, 2, 3)] == [[1, -1], [1, 0, -1], [1, -1]]
+
+
+@pytest.mark.parametrize("hidden", [1, 2, 3])
+def test_the_probabilities_add_up_to_one(hidden):
+    assert sum(chance for _, chance in committee.channel(hidden)) == 1
+
+
+@pytest.mark.parametrize("hidden", [2, 3])
+def test_the_field_density_is_that_of_the_explicit_covariance(hidden):
+    point = {q_d: sp.Rational(1, 5), q_s: sp.Rational(2, 3)}
+    covariance = committee.overlaps(hidden).as_explicit().subs(point)
+    h = sp.Matrix([sp.Rational(1, 2), -1, sp.Rational(1, 3)][:hidden])
+    expected = sp.exp(-h.dot(covariance.inv() * h) / 2) / sp.sqrt((2 * sp.pi * covariance).det())
+    point |= zip(committee.votes.fields(hidden), h, strict=True)
+    assert sp.simplify(committee.field_density(hidden, True).subs(point) / expected) == 1
+
+
+def test_five_units_are_refused():
+    with pytest.raises(NotDerivable, match="more than three"):
+        committee.label_probability(5, 1)
