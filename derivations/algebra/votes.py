@@ -33,7 +33,7 @@ def probability(label: int) -> sp.Symbol:
 
 def slope(label: int, unit: int) -> sp.Symbol:
     """∂P_y/∂h_k."""
-    return sp.Symbol(rf"\partial_{unit + 1}P_{'0+-'[label]}", real=True)
+    return sp.Symbol(rf"{{\partial_{unit + 1} {probability(label).name}}}", real=True)
 
 
 class GivenFields(sp.Function):

@@ -187,7 +187,7 @@ def committee(hidden: int) -> Committee:
     """For one, two or three hidden units. One unit is the perceptron, at overlap q_s."""
     chances = [votes.probability(label) for label in labels(hidden)]
     # All r + 1 replicas must give the same label.
-    agreement = sum(chance ** (r + 1) for chance in chances)
+    agreement = sp.Add(*(chance ** (r + 1) for chance in chances))
     label_term = FieldAverage(agreement.diff(r).subs(r, 0))
     potential = Line(r"\Phi", prior_term().expr.subs(K, hidden) + alpha * label_term)
     derivatives = {

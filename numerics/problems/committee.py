@@ -28,11 +28,12 @@ from numerics.errors import InputError, NoSolution
 from numerics.problems.committee_fields import fields
 from numerics.records import rounded
 
-MOST_DIGITS: dict[int | str, int] = {2: 9, 3: 9, "inf": 9}
+# At α/K = 50 the off-diagonal overlap is a difference of 10⁻⁶ between eigenvalues near 1, and rounding sets the limit.
+MOST_DIGITS: dict[int | str, int] = {2: 8, 3: 8, "inf": 9}
 BRANCHES = ("unspecialised", "specialised")
 LOWEST_ALPHA, HIGHEST_ALPHA_PER_UNIT = "1e-6", 50
 
-_ORDERS = (18, 24, 32, 40, 50, 64)  # nodes on an axis
+_ORDERS = (18, 24, 32, 40, 50, 64, 80)  # nodes on an axis
 _COARSE = 16  # enough for a Jacobian
 
 

@@ -20,6 +20,7 @@ from derivations.algebra.votes import FieldAverage, q_d, q_s, rho, variance
 from derivations.replica import committee as derived
 from derivations.symbols import alpha
 from numerics.engine.arithmetic import Array
+from numerics.engine.search import Diverged
 from numerics.engine.vectorised import Nodes, Values, Vectorised, graded, legendre
 
 _REACH = 8.5  # standard deviations; what lies beyond is below float64's rounding
@@ -60,6 +61,8 @@ class Fields:
         return self._evaluate(self._errors, across, along, order)
 
     def _evaluate(self, quantities: _Quantities, across: float, along: float, order: int) -> Array:
+        if not (0 < along < 1 and (0 < across < 1 or not self._specialised)):
+            raise Diverged
         point = {q_d: np.float64(across), q_s: np.float64(along)}
         point |= zip((variance, rho), self._law(point), strict=True)
         order *= 1 if self._specialised else 2  # a line is cheap, and comes closest to a singular covariance
@@ -76,8 +79,10 @@ class Fields:
 
     def _path(self, end: float, order: int) -> Nodes:
         """From correlation 0 to `end`, evenly in the logarithm of the covariance's smallest eigenvalue."""
-        others = max(self._hidden - 1, 1)
-        nodes, weights = legendre(0.0, np.log1p(others * end), order // 2)
+        if not (others := self._hidden - 1):  # one unit has no correlation, and no integral
+            return np.zeros(1), np.zeros(1)
+        length = np.log1p(others * end)
+        nodes, weights = legendre(0.0, length, math.ceil(order * (0.1 + math.sqrt(abs(length)) / 6)))
         return np.expm1(nodes) / others, weights * np.exp(nodes) / others
 
     def _chances(self, point: Values, fields: Array, path: Nodes, slopes: bool) -> dict[sp.Symbol, Any]:
