@@ -20,6 +20,7 @@ parts:
   - caption: Results
     chapters:
       - file: notebooks/30_spherical
+      - file: notebooks/34_committee
   - caption: Reference
     chapters:
       - file: equations
