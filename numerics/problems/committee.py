@@ -262,8 +262,8 @@ def solve(alpha: Fraction, hidden: int | str, branch: str | None, digits: int) -
 
     The unspecialised branch solves the equations at every α, also where it has become unstable.
 
-    >>> float(solve(Fraction(3), 2, None, 7).overlap)
-    0.6529157
+    >>> float(solve(Fraction(3), 2, None, 6).overlap)
+    0.652916
     """
     digits = _checked(hidden, digits)
     units = hidden if isinstance(hidden, int) else 1

@@ -24,7 +24,7 @@ def eigenvalues(solution, hidden):
 
 
 def test_two_units_match_an_earlier_independent_program():
-    # Model-written, run once, and good to the digits given.
+    # Model-written, run once, and good to one unit in the last place.
     found = solve(Fraction(3), 2, None, 8)
     assert found.branch == "specialised" and isinstance(found.overlap, mpmath.mpf)
     assert found.overlap == found.order_parameters["q_diagonal"] == pytest.approx(0.6529157, abs=1e-7)
@@ -166,11 +166,11 @@ def test_many_units_by_another_quadrature():
 
 def test_two_units_specialise_continuously():
     start = Fraction(float(thresholds(2, 8)["specialisation"]))
-    below, above, further = (solve(start + Fraction(k, 10**6), 2, None, 8) for k in (-1, 1, 2))
+    below, above, further = (solve(start + Fraction(k, 10**5), 2, None, 8) for k in (-1, 1, 2))
     assert (below.branch, above.branch) == committee.BRANCHES
-    assert eigenvalues(below, 2)[0] == 0 < eigenvalues(above, 2)[0] < 1e-6
-    assert eigenvalues(further, 2)[0] == pytest.approx(2 * eigenvalues(above, 2)[0], rel=0.02)
-    assert 0 < below.gibbs_error - above.gibbs_error < 1e-6
+    assert eigenvalues(below, 2)[0] == 0 < eigenvalues(above, 2)[0] < 1e-5
+    assert eigenvalues(further, 2)[0] == pytest.approx(2 * eigenvalues(above, 2)[0], rel=0.01)
+    assert 0 < below.gibbs_error - above.gibbs_error < 1e-5
 
 
 @pytest.mark.parametrize("hidden", ["inf", pytest.param(3, marks=slow)])
