@@ -23,6 +23,7 @@ parts:
       - file: notebooks/31_binary
       - file: notebooks/32_finite_temperature
       - file: notebooks/33_teacher
+      - file: notebooks/34_committee
       - file: notebooks/35_correlated
   - caption: Reference
     chapters:
