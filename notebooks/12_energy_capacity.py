@@ -87,9 +87,10 @@ show(errors.error_rate(sp.Symbol("{q^*}")), r"\epsilon_\mathrm{gen}")
 #
 # ## Capacity
 #
-# How many labellings can a hyperplane through the origin make of $m$ points in general position? Add one point. A labelling of the old
-# ones extends in both ways exactly when some hyperplane for it passes through the new point, which is the same problem in one dimension
-# less. This is Cover's recursion, $C(m+1, d) = C(m, d) + C(m, d-1)$, and it is solved by a sum of binomials.
+# How many labellings can a hyperplane through the origin make of $m$ points in general position? Add one point. A
+# labelling of the old ones extends in both ways exactly when some hyperplane for it passes through the new point,
+# which is the same problem in one dimension less. This is Cover's recursion, $C(m+1, d) = C(m, d) + C(m, d-1)$, and
+# it is solved by a sum of binomials.
 
 # %%
 share = counting.cover_share()

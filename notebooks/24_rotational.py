@@ -185,15 +185,15 @@ equal(reduced.expr, free_energy.free_energy(steps=1).expr)
 # %% [markdown]
 # ## Zero temperature
 #
-# On the sphere, $\hat{\mathbf Q}$ is eliminated as before. All the terms but the constraint are then the trace of one function $h$ of the
-# eigenvalues $x$, $y$ and $c$ of $\mathbf Q$, $\mathbf Q_u$ and $\hat{\mathbf Q}_u$.
+# On the sphere, $\hat{\mathbf Q}$ is eliminated as before. All the terms but the constraint are then the trace of one
+# function $h$ of the eigenvalues $x$, $y$ and $c$ of $\mathbf Q$, $\mathbf Q_u$ and $\hat{\mathbf Q}_u$.
 
 # %%
 sphere.per_eigenvalue()
 
 # %% [markdown]
-# A margin needs the second branch of $F$. Rather than choose a branch, we write $F$ out and keep its multipliers as order parameters. The
-# logarithms of $x$ cancel, and $y$ can be eliminated.
+# A margin needs the second branch of $F$. Rather than choose a branch, we write $F$ out and keep its multipliers as
+# order parameters. The logarithms of $x$ cancel, and $y$ can be eliminated.
 
 # %%
 opened = sphere.per_eigenvalue().then(rules.substitute, sphere.haar_opened())
@@ -201,8 +201,9 @@ without_y = opened.then(rules.extremise, spectra.second)
 without_y
 
 # %% [markdown]
-# What is left is linear in $x$, whose eigenvalues are free but for $\operatorname{Tr}\mathbf Q = r$. So $\Lambda_x$ is the same for all of
-# them, and $x$ may be set to 1. In terms of $G = 1/\Lambda_y$, which passes smoothly through zero where the branches meet:
+# What is left is linear in $x$, whose eigenvalues are free but for $\operatorname{Tr}\mathbf Q = r$. So $\Lambda_x$
+# is the same for all of them, and $x$ may be set to 1. In terms of $G = 1/\Lambda_y$, which passes smoothly through
+# zero where the branches meet:
 
 # %%
 change = {spectra.first: 1, Lambda_y: 1 / sphere.G}
@@ -252,8 +253,8 @@ print("all steps checked")
 #
 # ## Where this stops
 #
-# The formula for $F$ needs $\Lambda + g\lambda$ to stay positive over the spectrum. If it did not, the weights would condense on an extreme
-# eigenvector, and the calculation would have to allow for that.
+# The formula for $F$ needs $\Lambda + g\lambda$ to stay positive over the spectrum. If it did not, the weights would
+# condense on an extreme eigenvector, and the calculation would have to allow for that.
 #
 # ## Exercise
 #

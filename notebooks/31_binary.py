@@ -29,7 +29,18 @@ from derivations.algebra.averages import LabelAverage
 from derivations.checks.equality import equal
 from derivations.replica import finite_temperature as thermal
 from derivations.replica import free_energy
-from derivations.symbols import Q, alpha, beta, constraint, q0_hat, q1, v, x, y, z
+from derivations.symbols import (
+    Q,
+    alpha,
+    beta,
+    constraint,
+    q0_hat,
+    q1,
+    v,
+    x,
+    y,
+    z,
+)
 from numerics import capacity, finite_temperature, ground_state
 from numerics.figures.style import STYLE
 
@@ -53,8 +64,8 @@ rs
 # %% [markdown]
 # ## The entropy goes negative
 #
-# The weights carry the counting measure, so the entropy $s = \beta^2\,\partial_\beta\Phi$ is the logarithm of a number of states, and cannot
-# be negative. The RS entropy does go negative, at a $\beta^*$ where $\Phi$ peaks.
+# The weights carry the counting measure, so the entropy $s = \beta^2\,\partial_\beta\Phi$ is the logarithm of a
+# number of states, and cannot be negative. The RS entropy does go negative, at a $\beta^*$ where $\Phi$ peaks.
 
 # %%
 betas = np.linspace(1, 6, 21)
@@ -76,8 +87,9 @@ plt.show()
 # %% [markdown]
 # ## Why it freezes
 #
-# Beyond $\beta^*$ the system has run out of states, and each cluster is a single point: $q_1 = 1$ and $\hat q_1\to\infty$. Put that into the
-# 1RSB free energy. In the constraint term there is no thermal noise left, so the power $x$ simply multiplies $\beta$.
+# Beyond $\beta^*$ the system has run out of states, and each cluster is a single point: $q_1 = 1$ and
+# $\hat q_1\to\infty$. Put that into the 1RSB free energy. In the constraint term there is no thermal noise left, so
+# the power $x$ simply multiplies $\beta$.
 
 # %%
 one_step = free_energy.binary_free_energy(steps=1)
@@ -86,13 +98,16 @@ pointlike = one_step.then(rules.substitute, boltzmann | {q1: 1})
 pointlike
 
 # %% [markdown]
-# In the prior term, the field is huge, so $(2\cosh h)^x\to e^{x|h|}$. Under the wide Gaussian $\xi_1$, each sign of $h$ has its own peak,
-# far from the other, and $e^{x|h|}$ may be replaced by the sum $e^{xh} + e^{-xh}$. The average over $\xi_1$ is then elementary.
+# In the prior term, the field is huge, so $(2\cosh h)^x\to e^{x|h|}$. Under the wide Gaussian $\xi_1$, each sign of
+# $h$ has its own peak, far from the other, and $e^{x|h|}$ may be replaced by the sum $e^{xh} + e^{-xh}$. The average
+# over $\xi_1$ is then elementary.
 
 # %%
 from derivations.symbols import xi1
 
-constraint_term, rest = pointlike.expr.as_independent(LabelAverage, as_Add=True)[::-1]
+constraint_term, rest = pointlike.expr.as_independent(
+    LabelAverage, as_Add=True
+)[::-1]
 (power,) = (p for p in rest.atoms(sp.Pow) if p.exp == x)
 (field,) = (function.args[0] for function in power.atoms(sp.cosh))
 two_peaks = rest.xreplace({power: sp.exp(x * field) + sp.exp(-x * field)})
@@ -100,7 +115,8 @@ averaged = Line(r"\Phi_w", two_peaks).then(rules.integrate_gaussian, xi1)
 averaged
 
 # %% [markdown]
-# The terms in $\hat q_1$ cancel. What is left is the RS free energy at the inverse temperature $x\beta$, with $x^2\hat q_0$ for $\hat q_0$.
+# The terms in $\hat q_1$ cancel. What is left is the RS free energy at the inverse temperature $x\beta$, with
+# $x^2\hat q_0$ for $\hat q_0$.
 
 # %%
 warmer = binary.expr.replace(constraint, boltzmann[constraint])
@@ -109,8 +125,9 @@ assert not equal(averaged.expr + constraint_term, warmer.subs(x, 1))
 equal(averaged.expr + constraint_term, warmer)
 
 # %% [markdown]
-# So the extremum over $x$ is the extremum of the RS free energy over temperature: $x = \beta^*/\beta$, and the free energy stays at
-# $\Phi^\mathrm{rs}(\beta^*)$ all the way down. That is the ground-state energy. The solver just takes $\beta$ as a third order parameter.
+# So the extremum over $x$ is the extremum of the RS free energy over temperature: $x = \beta^*/\beta$, and the free
+# energy stays at $\Phi^\mathrm{rs}(\beta^*)$ all the way down. That is the ground-state energy. The solver just takes
+# $\beta$ as a third order parameter.
 
 # %%
 frozen
@@ -125,7 +142,10 @@ entropy = thermal.entropy_at_zero_temperature(rs)
 entropy
 
 # %%
-assert entropy.then(rules.solve_linear, alpha).expr == thermal.binary_capacity().expr
+assert (
+    entropy.then(rules.solve_linear, alpha).expr
+    == thermal.binary_capacity().expr
+)
 capacity(weights="binary", digits=25)
 
 # %% [markdown]
@@ -146,16 +166,18 @@ plt.show()
 # %%
 for exponent in (2, 4, 8, 12):
     value = ground_state(10**exponent, weights="binary").rademacher
-    print(f"α = 1e{exponent:<2}  √α·R = {float(value) * 10 ** (exponent // 2):.9f}")
+    print(
+        f"α = 1e{exponent:<2}  √α·R = {float(value) * 10 ** (exponent // 2):.9f}"
+    )
 
 # %% [markdown]
 # Unlike the sphere's, this $\sqrt\alpha\,R$ settles on a constant.
 #
 # ## Where this stops
 #
-# The frozen solution is the RS one at $\beta^*$, so it needs RS to be [locally stable](32_finite_temperature.ipynb#when-rs-breaks-down) there.
-# At $\kappa = 0$ it was, at every $\alpha$ that we tried. At margins above about 1.5 it is not, over a range of $\alpha$, and the frozen energy
-# is then only a bound.
+# The frozen solution is the RS one at $\beta^*$, so it needs RS to be [locally
+# stable](32_finite_temperature.ipynb#when-rs-breaks-down) there. At $\kappa = 0$ it was, at every $\alpha$ that we
+# tried. At margins above about 1.5 it is not, over a range of $\alpha$, and the frozen energy is then only a bound.
 #
 # ## Exercise
 #

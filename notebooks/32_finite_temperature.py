@@ -48,9 +48,10 @@ finite_temperature(1, 2, digits=20)
 #
 # ## When RS breaks down
 #
-# At $x = 1$ the 1RSB free energy is the RS one, whatever $q_1$ is. Breaking the symmetry pays if its slope in $x$ there has the wrong sign. Take
-# a small $\delta = q_1-q_0$. It moves a variance $\delta$ out of the thermal average $Z$ and into $\xi_1$. With $Z_n$ for the $n$-th derivative
-# of $Z$ in the field, each sample then contributes this to the slope:
+# At $x = 1$ the 1RSB free energy is the RS one, whatever $q_1$ is. Breaking the symmetry pays if its slope in $x$
+# there has the wrong sign. Take a small $\delta = q_1-q_0$. It moves a variance $\delta$ out of the thermal average
+# $Z$ and into $\xi_1$. With $Z_n$ for the $n$-th derivative of $Z$ in the field, each sample then contributes this to
+# the slope:
 
 # %%
 first, second = stability.cluster_entropy()
@@ -76,21 +77,33 @@ instability(5, digits=10)
 # %% [markdown]
 # ## The phase diagram
 #
-# On the sphere, symmetry breaks at that line. Binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a higher temperature, so
-# their line lies where RS has failed already.
+# On the sphere, symmetry breaks at that line. Binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a
+# higher temperature, so their line lies where RS has failed already.
 
 # %%
 figure, panels = plt.subplots(1, 2, figsize=(7, 3.2), sharey=True)
 temperatures = np.array([0.03, 0.08, 0.15, 0.25, 0.4, 0.6])
 for axes, weights in zip(panels, ("spherical", "binary"), strict=True):
-    line = [instability(1 / t, weights=weights, digits=3).alpha for t in temperatures]
+    line = [
+        instability(1 / t, weights=weights, digits=3).alpha
+        for t in temperatures
+    ]
     assert line == sorted(line)
     axes.plot(line, temperatures, "--", label="de Almeida–Thouless")
-    axes.set(xlim=(0, 8), ylim=(0, 0.6), xlabel=r"$\alpha$", title=f"{weights} weights")
+    axes.set(
+        xlim=(0, 8),
+        ylim=(0, 0.6),
+        xlabel=r"$\alpha$",
+        title=f"{weights} weights",
+    )
     axes.text(0.4, 0.5, "RS")
 alphas = [0.8331, 0.84, 0.9, 1.1, 1.5, 2, 3, 4, 5]
 states = [ground_state(a, weights="binary", digits=4) for a in alphas]
-panels[1].plot(alphas, [1 / s.order_parameters["beta_star"] for s in states], label="zero entropy")
+panels[1].plot(
+    alphas,
+    [1 / s.order_parameters["beta_star"] for s in states],
+    label="zero entropy",
+)
 panels[0].text(5.5, 0.1, "broken")
 panels[1].text(5.5, 0.25, "frozen")
 panels[0].set_ylabel(r"temperature $1/\beta$")
@@ -100,7 +113,8 @@ plt.show()
 # %% [markdown]
 # ## One step
 #
-# Past the line, 1RSB has a solution of its own, with a higher free energy. Before it there is none, and the record's `solution` says `rs`.
+# Past the line, 1RSB has a solution of its own, with a higher free energy. Before it there is none, and the record's
+# `solution` says `rs`.
 
 # %%
 finite_temperature(4, 10, "1rsb", digits=12)
@@ -119,18 +133,21 @@ for beta in (1, 10, 100, 1000):
     state = finite_temperature(4, beta, digits=6)
     assert state.free_energy > ground
     record = state.to_dict()
-    print(f"β = {beta:4}: Φ = {record['free_energy']}, e = {record['energy']}, {state.status}")
+    print(
+        f"β = {beta:4}: Φ = {record['free_energy']}, e = {record['energy']}, {state.status}"
+    )
 print(f"ground state: {float(ground):.6f}")
 
 # %% [markdown]
 # ## Where this stops
 #
-# The replicon sees only small changes of the overlap. Symmetry can also break with a jump, as it does for binary weights; on the sphere the
-# 1RSB solver looks for that too. Whether one step is enough is not tested here.
+# The replicon sees only small changes of the overlap. Symmetry can also break with a jump, as it does for binary
+# weights; on the sphere the 1RSB solver looks for that too. Whether one step is enough is not tested here.
 #
 # ## Exercise
 #
-# At infinite temperature every sample is wrong with probability $\frac12$. Check the energy against that, and estimate its first correction.
+# At infinite temperature every sample is wrong with probability $\frac12$. Check the energy against that, and
+# estimate its first correction.
 
 # %% tags=["hide-cell"]
 # Each sample is nearly an independent two-level system.

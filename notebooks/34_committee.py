@@ -17,11 +17,11 @@
 #
 # ## The model
 #
-# Each of $K$ hidden units casts a vote $s_k = \operatorname{sign} z_k$, where $z_k = \mathbf w_k\cdot\mathbf x/\sqrt d$, and the output of
-# eq. (33) is the sign of the sum of the votes. With $K = 2$ the votes can tie, and we count a tie as a third label, 0.
-# A teacher of this form with Gaussian weights labels $m = \alpha d$ Gaussian inputs, eq. (35). The student knows all
-# of this but the weights. The *Gibbs* student is one draw from the posterior, and the *Bayes* student gives each input its
-# likeliest label.
+# Each of $K$ hidden units casts a vote $s_k = \operatorname{sign} z_k$, where
+# $z_k = \mathbf w_k\cdot\mathbf x/\sqrt d$, and the output of eq. (33) is the sign of the sum of the votes. With
+# $K = 2$ the votes can tie, and we count a tie as a third label, 0. A teacher of this form with Gaussian weights
+# labels $m = \alpha d$ Gaussian inputs, eq. (35). The student knows all of this but the weights. The *Gibbs* student
+# is one draw from the posterior, and the *Bayes* student gives each input its likeliest label.
 #
 # Errors here are misclassification rates. For labels $\pm1$, the $1 - q^*$ of eq. (36) is twice the Gibbs rate.
 #

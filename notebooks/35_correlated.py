@@ -13,14 +13,14 @@
 #
 # **Question.** Does the spectrum of the data change how much noise a perceptron can fit?
 #
-# **Equations.** (37) and (38), as [derived](24_rotational.ipynb#zero-temperature). The paper gives no numbers for them. The results are
-# replica-level.
+# **Equations.** (37) and (38), as [derived](24_rotational.ipynb#zero-temperature). The paper gives no numbers for
+# them. The results are replica-level.
 #
 # ## What a spectrum means here
 #
-# A spectrum is the law of the $\min(m, d)$ non-zero eigenvalues of $X^\top X$. Its shape is held fixed, and it is rescaled at each $\alpha$ so that
-# the mean of all $d$ eigenvalues is $\alpha$, as for independent entries. It is given as `"orthogonal"`, as a list, or as a file. For the step cost,
-# the RS functional is:
+# A spectrum is the law of the $\min(m, d)$ non-zero eigenvalues of $X^\top X$. Its shape is held fixed, and it is
+# rescaled at each $\alpha$ so that the mean of all $d$ eigenvalues is $\alpha$, as for independent entries. It is
+# given as `"orthogonal"`, as a list, or as a file. For the step cost, the RS functional is:
 
 # %%
 from fractions import Fraction
@@ -43,8 +43,8 @@ opened(rotational_sphere.generic_energy(steps=0), steps=0, cost=STEP)
 # %% [markdown]
 # ## At zero margin the sphere does not notice
 #
-# The signs of $Xw$ depend only on the column space of $X$, and that is uniformly random whatever the spectrum. So every spectrum must give
-# the same energy. Nothing in the equations makes this obvious.
+# The signs of $Xw$ depend only on the column space of $X$, and that is uniformly random whatever the spectrum. So
+# every spectrum must give the same energy. Nothing in the equations makes this obvious.
 
 # %%
 for spectrum in ("iid", "orthogonal", [1, 2, 30]):
@@ -54,26 +54,36 @@ for spectrum in ("iid", "orthogonal", [1, 2, 30]):
 # %% [markdown]
 # ## With a margin it does
 #
-# A test at $\kappa\ne0$: put the Marchenko–Pastur density through the general code, as a quadrature rule, and compare with the formulas for
-# independent entries.
+# A test at $\kappa\ne0$: put the Marchenko–Pastur density through the general code, as a quadrature rule, and compare
+# with the formulas for independent entries.
 
 # %%
 nodes, weights = zip(*marchenko_pastur(10)[1:], strict=True)
-law = Atoms([Fraction(node / 10) for node in nodes], list(map(Fraction, weights)))
-general = solve(solver("spherical", law), "rs", Fraction(10), Fraction(1), 15, "arb")
+law = Atoms(
+    [Fraction(node / 10) for node in nodes], list(map(Fraction, weights))
+)
+general = solve(
+    solver("spherical", law), "rs", Fraction(10), Fraction(1), 15, "arb"
+)
 direct = ground_state(10, "rs", kappa=1).energy
 assert abs(general.value - direct) < 1e-12
 print(f"{float(general.value):.11f} and {float(direct):.11f}")
 
 # %% [markdown]
-# A margin sets a scale for the fields. Orthogonal samples do not compete for the same directions, and more of them can be stored. A wide
-# spectrum lets the weights turn to its strong directions, but leaves fewer of them.
+# A margin sets a scale for the fields. Orthogonal samples do not compete for the same directions, and more of them
+# can be stored. A wide spectrum lets the weights turn to its strong directions, but leaves fewer of them.
 
 # %%
 margins = np.linspace(0, 2, 9)
 wide = [1, 1, 1, 1, 20]
-for spectrum, label in (("orthogonal", "orthogonal"), ("iid", "independent"), (wide, "1, 1, 1, 1, 20")):
-    values = [capacity(kappa=k, spectrum=spectrum, digits=6).capacity for k in margins]
+for spectrum, label in (
+    ("orthogonal", "orthogonal"),
+    ("iid", "independent"),
+    (wide, "1, 1, 1, 1, 20"),
+):
+    values = [
+        capacity(kappa=k, spectrum=spectrum, digits=6).capacity for k in margins
+    ]
     assert values[0] == 2 and values == sorted(values, reverse=True)
     plt.plot(margins, values, "o-", markersize=3, label=label)
 plt.gca().set(xlabel=r"margin $\kappa$", ylabel="capacity of the sphere")
@@ -83,8 +93,8 @@ plt.show()
 # %% [markdown]
 # ## Binary weights notice it even at zero margin
 #
-# They cannot be rotated and rescaled to undo the spectrum. Without the sphere, $\hat{\mathbf Q}$ stays, and $\Lambda_x$ is a matrix like the others.
-# The function of the eigenvalues is:
+# They cannot be rotated and rescaled to undo the spectrum. Without the sphere, $\hat{\mathbf Q}$ stays, and
+# $\Lambda_x$ is a matrix like the others. The function of the eigenvalues is:
 
 # %%
 spectral_models.reduced()
@@ -95,18 +105,24 @@ spectral_models.reduced()
 # %%
 for spectrum in ("orthogonal", "iid", wide):
     stored = capacity(weights="binary", spectrum=spectrum, digits=10).to_dict()
-    fitted = ground_state(3, weights="binary", spectrum=spectrum, digits=10).to_dict()
-    print(f"{stored['spectrum']:14} capacity {stored['capacity']}, R(3) = {fitted['rademacher']}")
+    fitted = ground_state(
+        3, weights="binary", spectrum=spectrum, digits=10
+    ).to_dict()
+    print(
+        f"{stored['spectrum']:14} capacity {stored['capacity']}, R(3) = {fitted['rademacher']}"
+    )
 
 # %% [markdown]
 # ## Where this stops
 #
-# Real data have structure in their eigenvectors too, which a rotationally invariant model averages away. And a list of eigenvalues is taken as a
-# law: each one stands for a finite share of the spectrum, so a single outlier counts for more than it would in a large matrix.
+# Real data have structure in their eigenvectors too, which a rotationally invariant model averages away. And a list
+# of eigenvalues is taken as a law: each one stands for a finite share of the spectrum, so a single outlier counts for
+# more than it would in a large matrix.
 #
 # ## Exercise
 #
-# For $\alpha\le1$, orthogonal samples can each be given any field, at a price in norm. Show that the capacity is $1/\kappa^2$ for $\kappa\ge1$.
+# For $\alpha\le1$, orthogonal samples can each be given any field, at a price in norm. Show that the capacity is
+# $1/\kappa^2$ for $\kappa\ge1$.
 
 # %% tags=["hide-cell"]
 # The shortest w with all m fields equal to κ has squared norm mκ², which may be at most d.

@@ -10,7 +10,6 @@ from numerics.symbolic import derive, verify
 from numerics.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
 
 __all__ = [
-
     "Capacity",
     "Curve",
     "GroundState",

@@ -58,8 +58,8 @@ def ground_state(
     elif model.binary and named == "rs":
         raise InputError("ansatz rs has negative entropy for binary weights above the capacity; use frozen")
     else:
-        energy, rademacher, point = solution.value, solution.observables["rademacher"], solution.point
-        status = "bound" if chosen == "rs" else status
+        energy, rademacher, point = solution.value, solution.observables.get("rademacher"), solution.point
+        status = "stable" if not point else "bound" if chosen == "rs" else status
     return GroundState(
         alpha=ratio,
         **model.inputs(),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from importlib import import_module
 from typing import Any
 
 from numerics import inputs
@@ -64,12 +63,14 @@ def _digits(digits: int | str | None, hidden: int | str) -> int:
         return DEFAULT_DIGITS if hidden == 1 else COMMITTEE_DIGITS
     if hidden == 1:
         return inputs.count("digits", digits, MOST_DIGITS)
-    most = max(COMMITTEE_DIGITS, getattr(_committee(), "MOST_DIGITS", {}).get(hidden, 0))
+    most = _committee().MOST_DIGITS[hidden]
     return inputs.count("digits", digits, most, f" for hidden {hidden}")
 
 
 def _committee() -> Any:
-    return import_module("numerics.problems.committee")
+    from numerics.problems import committee
+
+    return committee
 
 
 def _all_rounded(values: dict[str, Mpf], digits: int) -> dict[str, Mpf]:

@@ -124,3 +124,17 @@ def binary_energy(tall: bool) -> Functional:
 @cache
 def binary_capacity(tall: bool) -> Functional:
     return _vanishing(with_shape(entropy_at_zero_temperature(binary_free_energy()), tall), BINARY_VARIABLES)
+
+
+@cache
+def orthogonal_rows() -> tuple[Functional, Functional]:
+    """(capacity, ground state) of the sphere for orthonormal samples, exactly, where they number at most d.
+
+    Each field is then a coordinate of w, and a sample is best satisfied with its field at κ. The replica saddle
+    point lies at infinity here, since every satisfied sample sits on the margin.
+    """
+    share = sp.Dummy(positive=True)
+    (satisfied,) = sp.solve(sp.Eq(share * kappa**2, 1), share)  # the squared norm per dimension
+    return Functional(Line(r"\alpha_c", satisfied), (), (kappa,)), Functional(
+        Line("e", alpha - satisfied), (), (alpha, kappa)
+    )

@@ -94,7 +94,9 @@ def small_splitting(expr: sp.Expr) -> sp.Expr:
 def splitting(weights: str) -> Step:
     if weights == "spherical":
         return step_free_energy(weights, 1).then(small_splitting, name="W")
-    binary = free_energy(1).then(rules.substitute, {Q: 1, Q_hat: 0}).then(rules.discrete_prior, BINARY)  # Q̂ cancels
+    binary = (
+        free_energy(1).then(rules.substitute, {Q: 1, Q_hat: 0}).then(rules.discrete_prior, BINARY)
+    )  # Q̂ cancels
     return for_step_cost(binary).then(small_splitting, name="W")
 
 

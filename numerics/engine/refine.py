@@ -58,7 +58,7 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     everything reported, and the second no longer moves the point.
     """
     system, target = problem.system, digits + SPARE
-    point, guard = problem.point(located), max(5, GUARDS[located.rung])
+    point, guard = problem.point(located), max(2, GUARDS[located.rung])
     known, hessian_known = 8.0, 0.0  # right digits of the point, and of the point that the Hessian is from
     hessian: list[list[Mpf]] = []
     if not located.rung and target <= 2 * known + SPARE:
@@ -95,7 +95,7 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
                     if name not in problem.auxiliary
                 }
                 return Solution(found.value, found.observables, shown)
-            guard += 4
+            guard += 4  # enough to change the order of the quadrature rule
             if settled < min(known, target) - 3:
                 # The step is longer than Newton's method promised: the last grid or the Hessian is too coarse.
                 guard, hessian_known = guard + max(2, guard // 2), 0.0

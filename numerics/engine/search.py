@@ -122,7 +122,11 @@ def newton(problem: Problem, parameters: Parameters, start: Located, attempts: i
             at, here, radius = trial, there, min(2 * radius, 2.0)
         elif (radius := min(radius, size) / 4) < 1e-3:
             break
-    raise Unresolved("even short steps are lost in noise") if size < 0.05 or (problem.sense and radius < 1e-3) else trouble
+    raise (
+        Unresolved("even short steps are lost in noise")
+        if size < 0.05 or (problem.sense and radius < 1e-3)
+        else trouble
+    )
 
 
 def from_seeds(

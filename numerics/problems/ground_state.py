@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -27,6 +28,7 @@ class Solver:
     capacity: Callable[[str, Fraction, int, str], Solution]
     ground_state: Callable[[str, Fraction, Fraction, Mpf, int, str], Solution]
     closest: Callable[[str, Fraction], str]
+    any_floor: bool = False  # a bound on the capacity serves as well as the capacity
 
 
 @lru_cache(maxsize=4)
@@ -41,6 +43,7 @@ def solver(weights: str, eigenvalues: tuple[Fraction, ...] | Atoms | None) -> So
             partial(spectral.capacity, atoms),
             partial(spectral.ground_state, atoms),
             lambda ansatz, kappa: "1e-2" if ansatz == "1rsb" and kappa < 0 else "1e-3",
+            any_floor=True,
         )
     if weights == "binary":
         from numerics.problems import binary
@@ -57,6 +60,12 @@ def _excess(alpha: Fraction, capacity: Callable[[int], Mpf]) -> tuple[Mpf, Mpf]:
     """(α/capacity − 1, capacity), with enough digits that the sign is certain."""
     for digits in (inputs.DEFAULT_DIGITS, 50):
         value = capacity(digits)
+        if (
+            to_mpf(alpha, value.context.dps) == value
+            and digits > inputs.DEFAULT_DIGITS
+            and alpha.denominator < 10**6
+        ):
+            return 0, value  # a rational capacity, such as that of orthonormal samples
         excess = to_mpf(alpha, value.context.dps) / value - 1
         if abs(excess) > 10.0 ** (3 - digits):
             return excess, value
@@ -66,8 +75,11 @@ def _excess(alpha: Fraction, capacity: Callable[[int], Mpf]) -> tuple[Mpf, Mpf]:
 def _floor(model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, engine: str) -> Mpf | None:
     """A capacity below α to continue from, or None if α is at most the ansatz's own capacity."""
     # On the sphere a negative margin only relaxes the constraints, and at κ = 0 the spectrum does not matter.
-    if ansatz != "frozen" and kappa <= 0 and alpha <= capacity_functional(0).expr.subs(margin, 0):
+    cover = Fraction(str(capacity_functional(0).expr.subs(margin, 0).evalf(60)))
+    if ansatz != "frozen" and kappa <= 0 and alpha <= cover:
         return None
+    if model.any_floor and kappa >= 0 and alpha > 1.1 * cover:
+        return to_mpf(cover, 40)
 
     def compared(with_ansatz: str) -> tuple[Mpf, Mpf]:
         return _excess(alpha, lambda digits: _capacity(model, with_ansatz, kappa, digits, engine))
@@ -102,9 +114,9 @@ def solve(
             return model.ground_state(ansatz, alpha, kappa, floor, digits, engine)
         # 1RSB can lie a mere 1e-9 above RS, and has to be told from it however few digits are wanted.
         solution = model.ground_state(ansatz, alpha, kappa, floor, max(digits, 10), engine)
-        capacity = _capacity(model, "rs", kappa, inputs.DEFAULT_DIGITS, engine)
-        above = to_mpf(alpha, 30) > capacity * (1 + float(model.closest("rs", kappa)))
-        symmetric = model.ground_state("rs", alpha, kappa, capacity, 10, engine).value if above else 0
-        if solution.value - symmetric <= 1e-12 * symmetric:
+        symmetric = None
+        with suppress(InputError):  # just above its own capacity, RS is no rival
+            symmetric = solve(model, "rs", alpha, kappa, 10, engine)
+        if symmetric and solution.point and solution.value <= symmetric.value * (1 + 1e-12):
             raise NoSolution("the 1RSB search ended on a point that is RS in disguise")
         return solution

@@ -22,6 +22,7 @@ from numerics.engine.gateway import Precision
 from numerics.engine.refine import Solution
 from numerics.engine.search import Located, Problem
 from numerics.engine.system import Evaluation, Parameters, System, system
+from numerics.errors import NoSolution
 
 _MULTIPLIERS = frozenset(
     {"multiplier", "Lambda", "g", "g0", "g1", "Lambda_x", "Lambda0", "G", "G0", "chi_w_hat"}
@@ -140,7 +141,17 @@ def _spread_out(problem: Problem, recipe: _Recipe, origin: Parameters, spectrum:
     return search.follow(problem, path, float(-mp.ln(smallest)), start)
 
 
+def _all_on_the_margin(spectrum: Atoms, ansatz: str, kappa: Fraction) -> bool:
+    return len(spectrum.values) == 1 and ansatz != "frozen" and kappa >= 1
+
+
+def _exactly(functional: Functional, parameters: Parameters, digits: int, engine: str) -> Solution:
+    return Solution(refine.evaluate(system(functional), [], parameters, digits, engine).value, {}, {})
+
+
 def capacity(spectrum: Atoms, ansatz: str, kappa: Fraction, digits: int, engine: str) -> Solution:
+    if _all_on_the_margin(spectrum, ansatz, kappa):
+        return _exactly(models.orthogonal_rows()[0], {"kappa": kappa}, digits, engine)
     ansatz = "rs" if ansatz == "1rsb" and kappa >= 0 else ansatz
     recipe = _CAPACITIES[ansatz]
     problem, target = _problem(recipe, engine), {"kappa": kappa, "spread": Fraction(1), "spectrum": spectrum}
@@ -170,9 +181,21 @@ def ground_state(
         _problem(recipe, engine),
         {"alpha": alpha, "kappa": kappa, "spread": Fraction(1), "spectrum": spectrum},
     )
+    if _all_on_the_margin(spectrum, ansatz, kappa):
+        if alpha <= 1:
+            return _exactly(models.orthogonal_rows()[1], target, digits, engine)
+        floor = floor.context.one
     origin = {**target, "alpha": _ANCHOR, "kappa": Fraction(0)}
     # The logarithm of the capacity is convex in κ, so a straight path between two points above it stays above it.
     start = search.travel(
         problem, _spread_out(problem, recipe, origin, spectrum), origin, {"alpha": 3 * floor, "kappa": kappa}
     )
-    return refine.refine(problem, target, search.approach(problem, start, 3 * floor, target, floor), digits)
+    try:
+        located = search.approach(problem, start, 3 * floor, target, floor)
+    except NoSolution:
+        if not _all_on_the_margin(spectrum, ansatz, kappa):
+            raise
+        raise NoSolution(
+            "for orthogonal data at this margin, the saddle point ends (q0 reaches 0) at a larger alpha"
+        ) from None
+    return refine.refine(problem, target, located, digits)

@@ -10,7 +10,17 @@ from derivations import GaussianAverage, Line, ground_state_functional, rules
 from derivations.checks.verdict import Verdict, all_of
 from derivations.learning import hebb, linear
 from derivations.model import STEP
-from derivations.replica import action, free_energy, rotational, rotational_sphere, spectra, zero_temperature
+from derivations.replica import (
+    action,
+    finite_temperature,
+    free_energy,
+    rotational,
+    rotational_sphere,
+    spectra,
+    spectral_models,
+    stability,
+    zero_temperature,
+)
 from derivations.symbols import q0, q0_hat, q1, q1_hat, x, xi0
 
 
@@ -20,6 +30,13 @@ def all_steps():
     ends += map(
         spectra.haar_function, (spectra.MARCHENKO_PASTUR, spectra.ORTHOGONAL_COLUMNS, spectra.ORTHOGONAL_ROWS)
     )
+    ends += [finite_temperature.binary_capacity().derivation, finite_temperature.one_step_sphere().derivation]
+    ends += [
+        *map(stability.splitting, ("spherical", "binary")),
+        spectral_models.reduced(),
+        spectral_models.binary_free_energy(),
+    ]
+    ends += map(spectral_models.hard_wall, (0, 1))
     for steps, ansatz in enumerate(("rs", "1rsb")):
         ends += [free_energy.free_energy(steps), zero_temperature.capacity(steps, STEP)]
         ends += [
