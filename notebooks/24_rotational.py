@@ -23,7 +23,7 @@
 # The way round is to write each constraint as a Fourier integral, $\mathcal I(y\mid z) = \int d\hat{\mathcal I}_y(u)\,e^{iuz}$. The
 # data then enter only through $\exp(i\sum_a u^{a\top}Xw^a)$. Its average over the rotations can depend on nothing but the overlaps of
 # the $w^a$ and those of the $u^a$. At large $d$ it is $\exp(d\operatorname{Tr}F)$, for a function $F$ that the spectrum fixes. This
-# is the one cited result of the chapter: the paper has it from Kabashima (2008).
+# is the one step of the calculation that we cite: the paper has it from Kabashima (2008).
 
 # %%
 import sympy as sp

@@ -23,7 +23,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from derivations import show
+from derivations import rules, show
 from derivations.replica import finite_temperature as thermal
 from derivations.replica import stability
 from derivations.replica.free_energy import spherical_free_energy
@@ -38,7 +38,7 @@ rs
 # The energy is $\partial_\beta(\beta\Phi)$, and the entropy is $\beta(e-\Phi)$. At the saddle point only the explicit $\beta$ counts.
 
 # %%
-show(thermal.thermodynamics(rs.expr)["energy"], "e")
+show(rules.linearity(thermal.thermodynamics(rs.expr)["energy"]), "e")
 
 # %%
 finite_temperature(1, 2, digits=20)
@@ -77,18 +77,21 @@ instability(5, digits=10)
 # %% [markdown]
 # ## The phase diagram
 #
-# On the sphere, symmetry breaks at that line. Binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a
+# On the sphere, symmetry breaks at that line. It dips below the capacity, and returns to $\alpha = 2$ only at $T = 0$:
+# just below capacity, cooling breaks the symmetry and then restores it.
+#
+# Binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a
 # higher temperature, so their line lies where RS has failed already.
 
 # %%
 figure, panels = plt.subplots(1, 2, figsize=(7, 3.2), sharey=True)
-temperatures = np.array([0.03, 0.08, 0.15, 0.25, 0.4, 0.6])
+temperatures = [0.004, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.45, 0.6]
 for axes, weights in zip(panels, ("spherical", "binary"), strict=True):
     line = [
         instability(1 / t, weights=weights, digits=3).alpha
         for t in temperatures
     ]
-    assert line == sorted(line)
+    print(weights, [float(alpha) for alpha in line[:5]])
     axes.plot(line, temperatures, "--", label="de Almeida–Thouless")
     axes.set(
         xlim=(0, 8),

@@ -51,6 +51,7 @@ def ground_state(
         solver(model.weights, model.eigenvalues), chosen, ratio, model.kappa, wanted, model.engine
     )
     status: Status = "undetermined"
+    rademacher: Mpf
     if solution is None:
         energy, rademacher, point = 0, 1, {}
         if model.kappa >= 0 and not model.binary:

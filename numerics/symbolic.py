@@ -46,8 +46,14 @@ def derive(
     invariant data. With `latex`, the derivation is also written to that file as a stand-alone appendix.
     """
     weights = inputs.choice("weights", weights, ("spherical", "binary", "generic"))
-    ansatz = inputs.choice("ansatz", "1rsb" if ansatz is None else ansatz, ("rs", "1rsb"))
-    spectrum = inputs.choice("spectrum", spectrum, ("iid", "general"))
+    ansatz = inputs.choice(
+        "ansatz", "1rsb" if ansatz is None else ansatz, ("rs", "1rsb", *["frozen"] * (weights == "binary"))
+    )
+    # The frozen solution is one of the 1RSB equations, and orthogonal data are one case of a general spectrum.
+    ansatz = "1rsb" if ansatz == "frozen" else ansatz
+    spectrum = (
+        "iid" if inputs.choice("spectrum", spectrum, ("iid", "general", "orthogonal")) == "iid" else "general"
+    )
     target = None if latex is None else files.destination("latex", latex, [".tex"], force)
 
     from derivations.replica.outline import outline

@@ -38,6 +38,7 @@ _WINDOWS = {
     r"[Qq]_hat": (-0.3, -0.1),
     r"Qmatrix_hat_.*": (-0.12, 0.12),
     r"Qmatrix_.*": (0.05, 0.25),
+    r"d|m": (3, 8),
     r"alpha|beta": (1.1, 1.9),
     r"kappa|h|xi\d*": (-0.9, 0.9),
 }
@@ -49,6 +50,7 @@ def value(symbol: sp.Symbol, draw: int) -> float:
         return random.Random(f"{symbol.name} {draw}").choice([-1.0, 1.0])
     windows = (window for pattern, window in _WINDOWS.items() if re.fullmatch(pattern, symbol.name))
     number = round(random.Random(f"{symbol.name} {draw}").uniform(*next(windows, (0.25, 0.85))), 3)
+    number = round(number) if symbol in (d, m) else number
     return -abs(number) if symbol.is_negative else number
 
 

@@ -162,6 +162,7 @@ RECORDS = [
     Record("47", "assumption", "The free energy as an extremum", SADDLE,
            latex=r"\Phi = -\frac{1}{\beta} \mathop{\mathrm{extr}}_{Q,\hat{Q}} \lim_{r\to0} \partial_r \Phi^{(r)}"),
     Record("56", "misprint", "The Gaussian prior", SPHERE, _gaussian_prior,
+           latex=r"\Psi_w^{(r)} = -\frac{1}{2} \log\det\left(2\pi (I + \hat{\mathbf{Q}})\right)",
            note=r"The right-hand side is the logarithm of $\Psi_w^{(r)}$, the sign of $\hat{\mathbf Q}$ is minus, and $2\pi$ "
                 r"divides. The same sign mends the inverse in the next sentence. Eq. (57) then follows as printed."),
     Record("57", "verified", "The potential on the sphere", SPHERE, _eliminated,

@@ -154,7 +154,7 @@ def _main_text() -> list[Claim]:
             extremised(n, 1, 1),
             free_energy(n).expr,
             free_energy(n),
-            extremised(n, 1),
+            -Extremum(*(-beta * extremised(n, 1)).args, Q_hat) / beta,
             given=ON_SPHERE,
         )
         for n in (0, 1)

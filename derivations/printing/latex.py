@@ -58,11 +58,8 @@ def ordered_terms(expr: sp.Expr) -> list[sp.Expr]:
 
 
 def _weight(term: sp.Expr) -> int:
-    return (
-        term.has(*_HEAVY)
-        + term.has(Average)
-        + term.has(symbols.constraint, symbols.V, symbols.v, symbols.alpha)
-    )
+    of_samples = term.has(symbols.constraint, symbols.V, symbols.v, symbols.alpha)
+    return term.has(*_HEAVY) * (1 + term.has(Average) + of_samples)
 
 
 def _is_heavy(factor: sp.Expr) -> bool:
@@ -298,7 +295,7 @@ class _Printer(LatexPrinter):
         (matrix,) = determinant.args
         return (
             rf"\det\!\left({self._matrix(matrix)}\right)"
-            if matrix.is_Add
+            if matrix.is_Add or matrix.is_Mul
             else rf"\det {self._matrix(matrix)}"
         )
 

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"rademacher: {message}", file=sys.stderr)  # type: ignore[misc]
+            warnings.showwarning = lambda message, *_, **__: print(f"rademacher: {message}", file=sys.stderr)
             status = arguments.run(arguments)
         sys.stdout.flush()
         return status or 0

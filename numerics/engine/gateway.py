@@ -116,7 +116,9 @@ class Compiled:
                 line for line in lines.items() if program.stage(line[0]) == stage and line[0] not in averages
             ]
 
-        def at_nodes(variable: sp.Symbol, group: dict[sp.Symbol, sp.Expr]) -> tuple[Callable[..., Any], ...]:
+        def at_nodes(
+            variable: sp.Symbol, group: dict[sp.Symbol, sp.Expr]
+        ) -> tuple[Callable[..., Any], Callable[..., Any]]:
             integrand = _lambdify([_SMOOTHED, *known, variable], at(variable), list(group.values()))
             return integrand, _lambdify(known, [], features[variable])
 

@@ -59,14 +59,14 @@ def _slope(axes: Any, series: Series, power: float, text: str, colour: str, offs
     end, value = map(float, series.points[-1])
     axes.plot([end / 30, end], [offset * value * 30**power, offset * value], ":", color=colour, linewidth=1.2)
     above = offset > 1
-    middle = (end / 5.5, offset * value * 5.5**power)
+    middle = (end / 5.5, offset * value * 5.5**power * (1.1 if above else 0.8))
     axes.annotate(
         text, middle, color=colour, ha="left" if above else "right", va="bottom" if above else "top"
     )
 
 
 def _first(drawing: Any, points: int) -> list[Series]:
-    alphas = _alphas("0.1", "1e4", points, "2", "2.2", "2.5")
+    alphas = _alphas("0.1", "1e4", points, *_alphas("2", "12", max(2, points // 2)))
     rs, one_step = (
         _computed(f"rademacher, {name}", alphas, "rademacher", ansatz=name) for name in ("rs", "1rsb")
     )
@@ -90,7 +90,7 @@ def _first(drawing: Any, points: int) -> list[Series]:
 def _second(drawing: Any, points: int) -> list[Series]:
     frozen = _computed(
         "rademacher, frozen",
-        _alphas("0.1", "1e4", points, "0.833", "0.9", "1"),
+        _alphas("0.1", "1e4", points, *_alphas("0.833", "6", max(2, points // 2))),
         "rademacher",
         weights="binary",
     )

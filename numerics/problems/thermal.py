@@ -109,15 +109,14 @@ def _gain(problem: Problem, parameters: Parameters, odds: float, ratio: float) -
 
 def _locate_clusters(problem: Problem, parameters: Parameters) -> Located | None:
     """Symmetry breaks where lowering x from 1 pays: at small q₁ − q₀ if RS is unstable, or else at a finite one."""
-    if parameters["beta"] > _FLOAT_BETA:
-        warmer = {**parameters, "beta": Fraction(_FLOAT_BETA * 2, 3)}
-        try:
-            if (start := _locate_clusters(problem, warmer)) is not None:
-                return search.travel(problem, start, warmer, {"beta": parameters["beta"]})
-        except InputError:
-            pass  # the line passes by there, which is no concern at this temperature
     rs = symmetric("spherical", parameters, 10, problem.engine)
     eigenvalue = float(replicon("spherical", rs.point, parameters, problem.engine))
+    # Cooling a solution is cheaper than a search in the cold. But RS can turn stable again on the way.
+    if parameters["beta"] > _FLOAT_BETA and eigenvalue < -0.5:
+        warmer = {**parameters, "beta": Fraction(_FLOAT_BETA * 2, 3)}
+        with suppress(InputError):
+            if (start := _locate_clusters(problem, warmer)) is not None:
+                return search.travel(problem, start, warmer, {"beta": parameters["beta"]})
     odds = math.log(rs.point["q0"] / (1 - rs.point["q0"]))
     ratios = np.arange(-3.0, 8.0)
     gains = [_gain(problem, parameters, odds, ratio) for ratio in ratios]

@@ -75,6 +75,15 @@ def test_one_step_appears_at_the_instability():
     assert 0 < after.free_energy - symmetric.free_energy < 1e-4
 
 
+@slow
+def test_symmetry_is_restored_on_cooling_just_below_capacity():
+    assert [finite_temperature("1.8", beta, "1rsb", digits=12).solution for beta in (3, 25, 400)] == [
+        "rs",
+        "1rsb",
+        "rs",
+    ]
+
+
 def test_binary_instability_at_low_temperature():
     assert (
         instability(100, weights="binary", digits=7).to_dict()["alpha"]
