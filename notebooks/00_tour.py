@@ -29,7 +29,7 @@ ground_state(4, digits=30)
 #
 # ## See the formula behind it
 #
-# No formula for $e$ is written in the package. It is derived, each time, from the definition of the partition
+# The solver uses no typed-in formula for $e$. It is derived, each time, from the definition of the partition
 # function. Here is the function that the simplest ansatz, replica symmetry (RS), maximises.
 
 # %%

@@ -13,7 +13,8 @@
 #
 # **Question.** Why is a Rademacher complexity a ground-state energy, and up to which $\alpha$ is it 1?
 #
-# **Equations.** (11) to (17), and (30), (32) and (36). All of this is proved, given Sauer's lemma.
+# **Equations.** (11) to (17), and (30), (32) and (36). They are proved, given Sauer's lemma, but for three: (16) is a
+# heuristic, the second line of (17) an expectation, and (30) assumes that $\sqrt\alpha\,R$ converges.
 #
 # ## Errors are an energy
 #

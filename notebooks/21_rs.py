@@ -131,7 +131,7 @@ generic
 
 # %% [markdown]
 # The two averages are the paper's $\Psi_w^{(\mathrm{rs})}$ and $\Psi_\mathrm{out}^{(\mathrm{rs})}$, eqs. (54) and
-# (55). The free energy is the extremum over $q_0$, $\hat q_0$ and $\hat Q$. The paper sets $\hat Q = 1$. That is
+# (55). At a fixed norm $Q$, the free energy is the extremum over $q_0$, $\hat q_0$ and $\hat Q$. The paper sets $\hat Q = 1$. That is
 # harmless for binary weights, where $\hat Q$ cancels, but for any other prior $\hat Q$ is the multiplier that fixes
 # the norm, and must be extremised too.
 #

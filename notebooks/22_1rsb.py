@@ -199,8 +199,8 @@ print(
 # %% [markdown]
 # ## Where this stops
 #
-# The clusters may split again, and for the step cost they do. One step is an improvement on RS, and not the end of
-# the hierarchy. The [next chapter](23_zero_temperature.ipynb) takes both formulas to zero temperature.
+# The clusters may split again. The paper expects that they do for the step cost; it is not tested here. The [next
+# chapter](23_zero_temperature.ipynb) takes both formulas to zero temperature.
 #
 # ## Exercise
 #

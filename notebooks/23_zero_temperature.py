@@ -226,7 +226,8 @@ for variable, step in zip(
     print(f"∂e/∂{variable}: {step.check()}")
 
 # %% [markdown]
-# These expressions, `functional.equations`, are what the solver lambdifies. [The next chapter](30_spherical.ipynb) solves them.
+# These expressions, `functional.equations`, are what the solver lambdifies. [The chapter on the spherical
+# perceptron](30_spherical.ipynb) solves them.
 #
 # ## Where this stops
 #

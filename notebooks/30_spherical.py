@@ -14,7 +14,7 @@
 # **Question.** How large is the Rademacher complexity of the perceptron, and how much does breaking replica symmetry
 # change it?
 #
-# **Equations.** (28) and (29), as [derived](23_zero_temperature.ipynb) in the last chapter, and the paper's figure 1. The
+# **Equations.** (28) and (29), as derived [at zero temperature](23_zero_temperature.ipynb), and the paper's figure 1. The
 # results are replica-level: their digits are right for each ansatz, but no ansatz here is proved exact.
 #
 # ## One point
@@ -48,9 +48,9 @@ print([mpmath.nstr(residual, 3) for residual in residuals])
 # %% [markdown]
 # ## The true maximum and its impostor
 #
-# The 1RSB functional contains RS: at $q_0\to1$, or at $\Omega\to0$, it equals the RS functional and is stationary. A root
-# finder is as happy there as at the maximum. The plot follows the ridge between the two, on which the stiff
-# combination $\chi(1+\Omega(1-q_0))$ barely moves.
+# The 1RSB functional contains RS: at $q_0\to1$, or at $\Omega\to0$, it equals the RS functional, and at the RS value
+# of $\chi$ it is flat in $\log\Omega$. A root finder is as happy there as at the maximum. The plot follows the ridge
+# between the two, on which the stiff combination $\chi(1+\Omega(1-q_0))$ barely moves.
 
 # %%
 chi, Omega, q0 = map(float, one_step.order_parameters.values())

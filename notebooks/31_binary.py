@@ -178,6 +178,7 @@ for exponent in (2, 4, 8, 12):
 # The frozen solution is the RS one at $\beta^*$, so it needs RS to be [locally
 # stable](32_finite_temperature.ipynb#when-rs-breaks-down) there. At $\kappa = 0$ it was, at every $\alpha$ that we
 # tried. At margins above about 1.5 it is not, over a range of $\alpha$, and the frozen energy is then only a bound.
+# `ground_state` does not run this test, and reports `undetermined` at every margin.
 #
 # ## Exercise
 #

@@ -80,7 +80,7 @@ instability(5, digits=10)
 # On the sphere, symmetry breaks at that line. It dips below the capacity, and returns to $\alpha = 2$ only at $T = 0$:
 # just below capacity, cooling breaks the symmetry and then restores it.
 #
-# Binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a
+# At $\kappa = 0$, as drawn here, binary weights [freeze](31_binary.ipynb#why-it-freezes) first, at a
 # higher temperature, so their line lies where RS has failed already.
 
 # %%
@@ -128,7 +128,7 @@ print(finite_temperature(4, 2, "1rsb").solution)
 # %% [markdown]
 # ## Towards the ground state
 #
-# The RS free energy comes down to the RS ground state, slowly: the gap is the entropy over $\beta$, of order $\log\beta/\beta$.
+# The RS free energy comes down to the RS ground state, slowly: to leading order the gap is $-s/\beta$, of order $\log\beta/\beta$.
 
 # %%
 ground = ground_state(4, "rs").energy
