@@ -152,7 +152,7 @@ def follow(problem: Problem, path: Callable[[float], Parameters], length: float,
             return at
         move = -position if abs(position) <= 1.2 * leg else -leg * np.sign(position)
         # Try the cheaper arithmetic again at each leg, and give up on the leg if the next rung does not help.
-        rungs = range(max(at.rung - 1, 0), min(at.rung + 2 + failures // 2, len(GUARDS)))
+        rungs = range(max(at.rung - 1, start.rung), min(at.rung + 2 + failures // 2, len(GUARDS)))
         found = None
         for rung in rungs:
             guess = Located(at.coordinates + move * velocity, rung)
