@@ -146,7 +146,9 @@ def substitution(before: sp.Expr, after: sp.Expr, definitions: Mapping[Any, Any]
             return left({**point, **given}, order), right(point, order)
 
         return decide(
-            sides, points_for(left, right, *values.values()), "the previous line evaluated with these values"
+            sides,
+            points_for(left, right, *values.values(), count=2 if old.has(GaussianAverage) else 8),
+            "the previous line evaluated with these values",
         )
 
     return _inside_and_whole(compare, before, after)
