@@ -4,7 +4,7 @@ BIN := .venv/bin
 test test-slow: export OPENBLAS_NUM_THREADS = 1
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadscope
 
-.PHONY: demo test test-slow test-book lint lab notebooks pages tables experiments book benchmark robustness pins
+.PHONY: demo test test-slow test-book lint lab notebooks pages tables experiments book benchmark benchmark-release robustness pins
 
 demo: .venv/.core
 	$(BIN)/rademacher energy --alpha 4 --ansatz rs --digits 30
@@ -50,6 +50,9 @@ book: .venv/.book
 
 benchmark: .venv/.core
 	$(BIN)/python tests/benchmarks/run.py
+
+benchmark-release: .venv/.core
+	$(BIN)/python tests/benchmarks/beside_release.py
 
 robustness: .venv/.core
 	$(BIN)/python tests/benchmarks/robustness.py

@@ -39,6 +39,7 @@ parts:
       - file: tables
       - file: notebooks/50_reference_values
       - file: reference
+      - file: offers
       - file: commands
       - file: api
       - file: methods

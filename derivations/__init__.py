@@ -1,18 +1,36 @@
 """The replica calculation in exact SymPy. The names in `__all__` are public; the rest may change."""
 
 from derivations import rules, symbols
-from derivations.algebra.averages import GaussianAverage, LabelAverage, PriorAverage
-from derivations.algebra.nodes import Minimum
-from derivations.algebra.parisi import ParisiMatrix
-from derivations.algebra.tails import GaussianMass, H
+from derivations.checks import values as _values  # noqa: F401  (it teaches our nodes `evalf` and `lambdify`)
+from derivations.checks.equality import equal
 from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
+from derivations.formulation import formulate, ground_state_functional
+from derivations.functional import Functional
+from derivations.losses import STEP, Activation, Cost
+from derivations.model import BINARY, Discrete, Independent, Model, Rotational, Sphere
+from derivations.notation.layout import show
+from derivations.objects.averages import Cascade, GaussianAverage, LabelAverage, PriorAverage
+from derivations.objects.nodes import Haar, Minimum, Moreau
+from derivations.objects.parisi import ParisiMatrix
+from derivations.objects.tails import GaussianMass, H
 from derivations.paper.reader import Comparison, check_line
-from derivations.printing.layout import show
-from derivations.replica.saddle_point import Functional, ground_state_functional
 from derivations.step import Line, Step
 
 __all__ = [
+    "equal",
+    "STEP",
+    "Activation",
+    "Cost",
+    "BINARY",
+    "Discrete",
+    "Independent",
+    "Model",
+    "Rotational",
+    "Sphere",
+    "Cascade",
+    "Haar",
+    "Moreau",
     "Comparison",
     "Functional",
     "GaussianAverage",
@@ -27,6 +45,7 @@ __all__ = [
     "Step",
     "Verdict",
     "check_line",
+    "formulate",
     "ground_state_functional",
     "rules",
     "show",

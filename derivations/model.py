@@ -1,65 +1,110 @@
-"""What defines a model. Every other formula is derived from these."""
+"""What defines a model: a prior, a loss and a law of the data. Every other formula is derived from these."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.algebra.averages import SpectralAverage
-from derivations.algebra.plain import exact
-from derivations.symbols import Lambda_x, Lambda_y, alpha, eigenvalue, kappa, y, z
+from derivations import rules
+from derivations.errors import NotDerivable
+from derivations.losses import STEP, Cost, Loss, canonical, violations
+from derivations.objects.plain import exact
+from derivations.step import Line
+from derivations.symbols import kappa, z
 
 
 @dataclass(frozen=True)
-class Cost:
-    """The cost of one sample, as an expression in its stability `z` and the margin `kappa`."""
+class Sphere:
+    """Weights of mean square 1, with the uniform probability measure."""
 
-    name: str
-    expr: sp.Expr
-    counts_errors: bool = False  # so that 1 − 2e/α is a Rademacher complexity
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "expr", exact(self.expr))
+    is_symmetric = True
 
 
 @dataclass(frozen=True)
-class Activation:
-    """The output φ of eq. (18), as an expression in the field `z`. The `labels` are equally likely."""
+class Discrete:
+    """Each weight takes one of these `values`, with the counting measure."""
 
-    name: str
-    expr: sp.Expr
-    labels: tuple[int, ...] = (-1, 1)
+    values: tuple[sp.Expr, ...]
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "expr", exact(self.expr))
+        values = {exact(sp.sympify(value, strict=True)) for value in self.values}
+        if len(values) < 2 or not all(value.is_Rational for value in values):
+            raise NotDerivable(f"a weight needs two or more rational values; got {self.values}")
+        object.__setattr__(self, "values", tuple(sorted(values)))
+
+    @cached_property
+    def squares(self) -> tuple[sp.Expr, ...]:
+        """The values that w² takes, ascending."""
+        return tuple(sorted({value**2 for value in self.values}))
 
     @property
-    def errors(self) -> sp.Expr:
-        """V(y|z): 1 where the output differs from the label."""
-        return (1 - y * self.expr) / 2
+    def is_symmetric(self) -> bool:
+        """Whether w → −w leaves it as it is."""
+        return all(-value in self.values for value in self.values)
 
-    @property
-    def counts_errors(self) -> bool:
-        return len(self.labels) == 2
-
-
-Loss = Cost | Activation
-
-STEP = Cost("step", sp.Piecewise((1, z < kappa), (0, True)))
-
-BINARY = (sp.S.NegativeOne, sp.S.One)
+    def average(self, line: Line) -> Line:
+        """The line with its integral over one weight done."""
+        return line.then(rules.discrete_prior, self.values)
 
 
-def haar_integrand(first: sp.Expr, second: sp.Expr) -> sp.Expr:
-    """F(x, y) is the extremum of this over Λ_x and Λ_y, eq. (79). It defines rotationally invariant data.
+@dataclass(frozen=True)
+class Independent:
+    """Data with independent unit Gaussian entries."""
 
-    Cited through the paper, from Kabashima, J. Phys. Conf. Ser. 95 (2008): the large-d limit of a Haar integral.
+
+@dataclass(frozen=True)
+class Rotational:
+    """Data with random singular vectors. Like α, their eigenvalues are a parameter of the functionals."""
+
+
+Prior = Sphere | Discrete
+Data = Independent | Rotational
+
+BINARY = Discrete((-1, 1))
+
+
+@dataclass(frozen=True)
+class Model:
+    """A perceptron. `margin` is the value of `kappa`. Equal losses give equal models, however they were spelt.
+
+    >>> Model(loss=Cost(sp.Heaviside(1 - 2 * z))) == Model(margin=sp.Rational(1, 2))
+    True
     """
-    return (
-        -SpectralAverage(sp.log(Lambda_x * Lambda_y + eigenvalue), eigenvalue)
-        - (alpha - 1) * sp.log(Lambda_y)
-        + Lambda_x * first
-        + alpha * Lambda_y * second
-        - sp.log(first)
-        - alpha * sp.log(second)
-        - (1 + alpha)
-    ) / 2
+
+    prior: Prior = Sphere()
+    loss: Loss = STEP
+    data: Data = Independent()
+    margin: sp.Expr = sp.S.Zero
+
+    def __post_init__(self) -> None:
+        loss, margin = canonical(self.loss, exact(sp.sympify(self.margin, strict=True)))
+        object.__setattr__(self, "loss", loss)
+        object.__setattr__(self, "margin", margin)
+
+    @property
+    def is_even(self) -> bool:
+        """Whether w and −w weigh the same, so that q₀ = 0 is always a stationary point."""
+        return self.loss.is_even and self.prior.is_symmetric
+
+    @cached_property
+    def constraints(self) -> Model:
+        """The simplest model in which the same weights give every sample the least cost. It has the same capacity."""
+        if not (isinstance(self.loss, Cost) and self.loss.has_room):
+            return self
+        violated = violations(Cost(self.loss.expr.xreplace({kappa: self.margin}))).expr
+        (places,) = self.loss.places
+        mirrored = self.prior.is_symmetric and len(places) == 1 and places[0][0] == -sp.oo
+        return replace(self, loss=Cost(violated.xreplace({z: -z}) if mirrored else violated))
+
+
+class Ansatz(NamedTuple):
+    """The steps of replica symmetry breaking. If it is `centred`, the least overlap q₀ is held at zero."""
+
+    steps: int = 0
+    centred: bool = False
+
+
+RS = Ansatz()

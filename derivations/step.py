@@ -9,11 +9,13 @@ from typing import Any, Literal
 
 import sympy as sp
 
-from derivations.algebra.adoption import adopt, expression
 from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
+from derivations.notation.layout import display
+from derivations.objects.adoption import adopt, expression
 
 Kind = Literal["identity", "definition", "ansatz", "continuation", "limit"]
+Origin = Literal["definition", "cited", "postulated"]
 Route = Callable[..., Verdict]
 
 
@@ -71,22 +73,44 @@ def rule(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Line:
-    """`name = expr`, where a calculation starts. `name` is LaTeX, and `equation` the paper's number."""
+    """`name = expr`, where a calculation starts. `name` is LaTeX, and `equation` the paper's number.
+
+    `origin` says why it holds, since no rule made it: it is a "definition", "cited" or "postulated".
+    """
 
     name: str
     expr: sp.Expr
     equation: int | None = None
+    origin: Origin | None = field(default=None, kw_only=True)
 
-    def then(self, rule: Rule, *arguments: Any, equation: int | None = None, name: str | None = None) -> Step:
-        """The next line: this one rewritten by `rule`."""
+    def then(
+        self,
+        rule: Rule,
+        *arguments: Any,
+        equation: int | None = None,
+        name: str | None = None,
+        uses: Sequence[Line] = (),
+    ) -> Step:
+        """The next line: this one rewritten by `rule`. `uses` are the lines from which its arguments were taken."""
         after = rule(self.expr, *arguments)
-        return Step(name or self.name, after, equation, previous=self, rule=rule, arguments=arguments)
+        asides = (*(argument for argument in arguments if isinstance(argument, Line)), *uses)
+        return Step(
+            name or self.name, after, equation, previous=self, rule=rule, arguments=arguments, _asides=asides
+        )
 
     def part(self, name: str, expr: sp.Expr) -> Line:
         """Start a side calculation on a subexpression. `rules.insert` brings its result back."""
         if not self.expr.has(expr):
             raise ValueError("a part must be a subexpression of its line")
-        return Line(name, expr)
+        return _Part(name, expr, whole=self)
+
+    @property
+    def ancestry(self) -> tuple[Line, ...]:
+        """Every step that this line rests on, and the starting lines at their root, each once."""
+        found: dict[Line, None] = {}
+        for line in dict.fromkeys(self.lines):
+            found |= dict.fromkeys(line.whole.ancestry if isinstance(line, _Part) else [line])
+        return tuple(found)
 
     @property
     def first(self) -> Line:
@@ -107,10 +131,15 @@ class Line:
         return f"<Line: {self.name}>"
 
     def _repr_markdown_(self) -> str:
-        from derivations.printing.layout import display
+        tag = ", ".join(filter(None, [self.origin, self.equation and f"eq. ({self.equation})"]))  # type: ignore[list-item]
+        return f"{tag}\n\n" * bool(tag) + f"$$\n{display(self.name, self.expr)}\n$$"
 
-        tag = f"eq. ({self.equation})\n\n" if self.equation else ""
-        return f"{tag}$$\n{display(self.name, self.expr)}\n$$"
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Part(Line):
+    """A subexpression of `whole`."""
+
+    whole: Line
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -120,6 +149,7 @@ class Step(Line):
     previous: Line
     rule: Rule
     arguments: tuple[Any, ...] = field(default=())
+    _asides: tuple[Line, ...] = ()
 
     @property
     def before(self) -> sp.Expr:
@@ -150,7 +180,7 @@ class Step(Line):
 
     @property
     def lines(self) -> tuple[Line, ...]:
-        asides = (line for aside in self.arguments if isinstance(aside, Line) for line in aside.lines)
+        asides = (line for aside in self._asides for line in aside.lines)
         return (*self.previous.lines, *asides, self)
 
     @property
@@ -163,7 +193,5 @@ class Step(Line):
         return f"<Step: {self.rule.title} ({self.caption})>"
 
     def _repr_markdown_(self) -> str:
-        from derivations.printing.layout import display
-
         formula = display(self.name, self.expr)
         return f"**{self.rule.title}** ({self.caption})\n\n$$\n{formula}\n$$\n\n{self.check()}"

@@ -25,10 +25,10 @@
 import matplotlib.pyplot as plt
 import sympy as sp
 
-from derivations.checks import enumeration
-from numerics.figures.style import STYLE
+from derivations.stages import enumeration
+from numerics import plot_style
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 points = enumeration.PLANE
 answers = enumeration.dichotomies(points)
 print(len(answers), "of", len(enumeration.labellings(5)), "labellings")

@@ -26,11 +26,11 @@ import numpy as np
 import sympy as sp
 
 from derivations import rules, show
-from derivations.learning import hebb, linear
+from derivations.stages import hebb, linear
 from derivations.symbols import alpha, d, m, xi0
-from numerics.figures.style import STYLE
+from numerics import plot_style
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 linear.correlation()
 
 # %%

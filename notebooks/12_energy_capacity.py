@@ -27,12 +27,11 @@ import numpy as np
 import sympy as sp
 
 from derivations import show
-from derivations.checks import enumeration
-from derivations.learning import counting, errors
+from derivations.stages import counting, enumeration, errors
 from derivations.symbols import alpha, d, m, y
-from numerics.figures.style import STYLE
+from numerics import plot_style
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 show(errors.error_rate(y * sp.Symbol("f")), r"\mathbf{1}[y \neq f]")
 
 # %% [markdown]

@@ -23,8 +23,7 @@
 
 # %%
 from derivations import rules
-from derivations.algebra.nodes import conjugate_matrix
-from derivations.replica import action
+from derivations.stages import action
 from derivations.symbols import X, i, mu, w, y
 
 action.partition_function()
@@ -137,7 +136,7 @@ gaussian
 # the conjugate matrix drops out.
 
 # %%
-spherical = gaussian.then(rules.eliminate, conjugate_matrix, equation=57)
+spherical = gaussian.then(rules.eliminate, action.conjugate_matrix, equation=57)
 spherical
 
 # %% [markdown]
@@ -166,8 +165,7 @@ print(f"{len(spherical.steps)} steps, all checked")
 # Solution
 import sympy as sp
 
-from derivations import GaussianAverage, Line
-from derivations.model import STEP
+from derivations import STEP, GaussianAverage, Line
 from derivations.symbols import kappa, z
 
 # With Q = 1 the determinant is 1, and only the constraint term is left: the

@@ -24,8 +24,7 @@
 import sympy as sp
 
 from derivations import rules, show
-from derivations.algebra.nodes import conjugate_matrix, overlap_matrix
-from derivations.replica import action, free_energy
+from derivations.stages import action, free_energy
 from derivations.symbols import a, beta, r, w, xi0
 
 overlaps, conjugates = (
@@ -40,7 +39,10 @@ show(overlaps.subs(r, 3).as_explicit(), r"\mathbf{Q}_\mathrm{rs}\big|_{r=3}")
 # %%
 ansatz = action.potential().then(
     rules.impose_ansatz,
-    {overlap_matrix: overlaps, conjugate_matrix: conjugates},
+    {
+        free_energy.overlap_matrix: overlaps,
+        free_energy.conjugate_matrix: conjugates,
+    },
     equation=48,
 )
 ansatz
@@ -144,7 +146,7 @@ generic
 # %%
 unit = free_energy.overlaps(steps=0, diagonal=1)
 sphere = action.spherical_potential().then(
-    rules.impose_ansatz, {overlap_matrix: unit}, equation=48
+    rules.impose_ansatz, {free_energy.overlap_matrix: unit}, equation=48
 )
 sphere
 

@@ -24,8 +24,7 @@
 import sympy as sp
 
 from derivations import rules, show
-from derivations.algebra.nodes import conjugate_matrix, overlap_matrix
-from derivations.replica import action, free_energy
+from derivations.stages import action, free_energy
 from derivations.symbols import a, b, beta, q0, q1, r, w, x, xi0, xi1
 
 overlaps, conjugates = (
@@ -46,7 +45,10 @@ show(
 # %%
 ansatz = action.potential().then(
     rules.impose_ansatz,
-    {overlap_matrix: overlaps, conjugate_matrix: conjugates},
+    {
+        free_energy.overlap_matrix: overlaps,
+        free_energy.conjugate_matrix: conjugates,
+    },
     equation=60,
 )
 ansatz
@@ -156,7 +158,7 @@ show(sp.Matrix(unit.spectrum()))
 
 # %%
 sphere = action.spherical_potential().then(
-    rules.impose_ansatz, {overlap_matrix: unit}, equation=60
+    rules.impose_ansatz, {free_energy.overlap_matrix: unit}, equation=60
 )
 determinant = free_energy.determinant_term(sphere).then(
     rules.determinant, equation=67

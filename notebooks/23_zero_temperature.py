@@ -26,11 +26,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line, ground_state_functional, rules, show
-from derivations.algebra.nodes import Moreau
-from derivations.model import STEP
-from derivations.replica import zero_temperature
-from derivations.replica.free_energy import spherical_free_energy
+from derivations import STEP, Line, Moreau, ground_state_functional, rules, show
+from derivations.stages import free_energy, loss, zero_temperature
 from derivations.symbols import (
     Omega,
     V,
@@ -47,11 +44,11 @@ from derivations.symbols import (
     y,
     z,
 )
-from numerics.figures.style import STYLE
+from numerics import plot_style
 
-plt.rcParams.update(STYLE)
-boltzmann = zero_temperature.boltzmann_factor()
-cold = spherical_free_energy(steps=0).then(
+plt.rcParams.update(plot_style())
+boltzmann = loss.boltzmann_factor()
+cold = free_energy.spherical_free_energy(steps=0).then(
     rules.substitute, boltzmann | zero_temperature.scaling(steps=0)
 )
 cold
@@ -94,11 +91,13 @@ plt.plot(
     "k:",
     label="step cost",
 )
-for softness in (sp.Rational(1, 8), sp.Rational(1, 2), 2):
-    curve = by_cases.expr.subs({kappa: 0, chi: softness})
-    assert curve.subs(h, -sp.sqrt(2 * softness)) == 1
+for susceptibility in (sp.Rational(1, 8), sp.Rational(1, 2), 2):
+    curve = by_cases.expr.subs({kappa: 0, chi: susceptibility})
+    assert curve.subs(h, -sp.sqrt(2 * susceptibility)) == 1
     plt.plot(
-        fields, sp.lambdify(h, curve)(fields), label=rf"$\chi = {softness}$"
+        fields,
+        sp.lambdify(h, curve)(fields),
+        label=rf"$\chi = {susceptibility}$",
     )
 plt.gca().set(xlabel="field $h$", ylabel="$M(h)$")
 plt.legend()
@@ -161,7 +160,7 @@ print("capacity at κ = 0:", gardner.expr.subs(kappa, 0))
 # $e^{-\beta x E}$, so $\beta x = \Omega\chi$ has to stay finite for more than one of them to count.
 
 # %%
-clusters = spherical_free_energy(steps=1).then(
+clusters = free_energy.spherical_free_energy(steps=1).then(
     rules.substitute, boltzmann | zero_temperature.scaling(steps=1)
 )
 peaks = clusters.then(rules.laplace_method, u, equation=73)

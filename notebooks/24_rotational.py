@@ -28,14 +28,16 @@
 # %%
 import sympy as sp
 
-from derivations import rules, show
-from derivations.algebra.calculus import stationary_point
-from derivations.algebra.nodes import Haar, dual_matrix
-from derivations.checks.equality import equal
-from derivations.checks.spectra import haar_integral
-from derivations.replica import free_energy, rotational, spectra
-from derivations.replica import rotational_sphere as sphere
-from derivations.replica.zero_temperature import boltzmann_factor
+from derivations import Haar, equal, rules, show
+from derivations.stages import (
+    free_energy,
+    haar_integral,
+    loss,
+    multipliers,
+    rotational,
+    spectra,
+    stationary_point,
+)
 from derivations.symbols import Lambda_y, beta, i, mu, u, w
 
 moment = rotational.moment()
@@ -72,7 +74,7 @@ potential
 # that every parameter comes out positive for independent data.
 
 # %%
-show(rotational.ansatz(steps=0)[dual_matrix], r"\mathbf{Q}_u")
+show(rotational.ansatz(steps=0)[rotational.dual_matrix], r"\mathbf{Q}_u")
 
 # %% [markdown]
 # The prior and the constraint are [as before](21_rs.ipynb). What is new is the trace of $F$. The matrices share their eigenvectors, so
@@ -129,8 +131,8 @@ haar_integral(definition.expr)
 # The spectrum enters the extremum only through $t = \langle\lambda/(\lambda+\zeta)\rangle_\rho$, at $\zeta = \Lambda_x\Lambda_y$.
 
 # %%
-multipliers = spectra.stationarity(definition.expr.args[0])
-show(sp.Matrix([list(multipliers.values())]), r"(\Lambda_x,\, \Lambda_y)")
+stationary = spectra.stationarity(definition.expr.args[0])
+show(sp.Matrix([list(stationary.values())]), r"(\Lambda_x,\, \Lambda_y)")
 
 # %% [markdown]
 # Multiplying the two gives $xy$ as a function of $t$, so $F$ depends on the product $xy$ alone, and $x\,\partial_xF = -t/2$. For
@@ -193,14 +195,14 @@ equal(reduced.expr, free_energy.free_energy(steps=1).expr)
 # function $h$ of the eigenvalues $x$, $y$ and $c$ of $\mathbf Q$, $\mathbf Q_u$ and $\hat{\mathbf Q}_u$.
 
 # %%
-sphere.per_eigenvalue()
+opened = multipliers.opened(multipliers.without_conjugate())
+opened.previous
 
 # %% [markdown]
 # A margin needs the second branch of $F$. Rather than choose a branch, we write $F$ out and keep its multipliers as
 # order parameters. The logarithms of $x$ cancel, and $y$ can be eliminated.
 
 # %%
-opened = sphere.per_eigenvalue().then(rules.substitute, sphere.haar_opened())
 without_y = opened.then(rules.extremise, spectra.second)
 without_y
 
@@ -210,7 +212,7 @@ without_y
 # zero where the branches meet:
 
 # %%
-change = {spectra.first: 1, Lambda_y: 1 / sphere.G}
+change = {spectra.first: 1, Lambda_y: 1 / multipliers.G}
 compact = without_y.then(rules.substitute, change).then(
     rules.separate_logarithms
 )
@@ -220,21 +222,29 @@ compact
 # $G$ becomes a Parisi matrix, with coefficients $G_0$, $G_1$ and $G$, and the rules of the last sections give the free energy.
 
 # %%
-assert compact.expr == sphere.reduced().expr
-sphere.free_energy(steps=0)
+assert compact.expr in [
+    line.expr for line in multipliers.spherical_potential().steps
+]
+multipliers.spherical_free_energy(steps=0)
 
 # %% [markdown]
 # Above capacity the private variance of the fields is $\chi/\beta$. The terms balance if $\Lambda_x$ and $G$ grow as $\beta$, and the
 # coefficients of the blocks as $\beta^2$. Each parameter in the upper row is replaced by the entry below it.
 
 # %%
-show(sp.Matrix([[old, new] for old, new in sphere.scaling(steps=1).items()]).T)
+show(
+    sp.Matrix(
+        [[old, new] for old, new in multipliers.scaling(steps=1).items()]
+    ).T
+)
 
 
 # %%
 def ground_state(steps):
-    scaling = boltzmann_factor() | sphere.scaling(steps)
-    cold = sphere.free_energy(steps).then(rules.substitute, scaling)
+    scaling = loss.boltzmann_factor() | multipliers.scaling(steps)
+    cold = multipliers.spherical_free_energy(steps).then(
+        rules.substitute, scaling
+    )
     peak = cold.then(rules.laplace_method, u)
     return peak.then(rules.take_limit, beta, equation=38, name="e")
 
@@ -246,7 +256,7 @@ one_step = ground_state(steps=1)
 one_step
 
 # %%
-assert one_step.expr == sphere.generic_energy(steps=1).expr
+assert one_step.expr == multipliers.generic_energy(steps=1).expr
 assert all(
     step.check() for step in (*reduced.steps, *compact.steps, *one_step.steps)
 )

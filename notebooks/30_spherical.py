@@ -26,10 +26,9 @@ import matplotlib.pyplot as plt
 import mpmath
 import numpy as np
 
-from numerics import ground_state, saddle_point_equations
-from numerics.figures.style import STYLE
+from numerics import ground_state, plot_style, saddle_point_equations
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 rs = ground_state(4, "rs", digits=30)
 rs
 

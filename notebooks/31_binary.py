@@ -24,11 +24,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line, rules, show
-from derivations.algebra.averages import LabelAverage
-from derivations.checks.equality import equal
-from derivations.replica import finite_temperature as thermal
-from derivations.replica import free_energy
+from derivations import (
+    BINARY,
+    STEP,
+    LabelAverage,
+    Line,
+    Model,
+    equal,
+    formulate,
+    rules,
+    show,
+)
+from derivations.stages import finite_temperature as thermal
+from derivations.stages import free_energy
 from derivations.symbols import (
     Q,
     alpha,
@@ -41,10 +49,9 @@ from derivations.symbols import (
     y,
     z,
 )
-from numerics import capacity, finite_temperature, ground_state
-from numerics.figures.style import STYLE
+from numerics import capacity, finite_temperature, ground_state, plot_style
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 generic = free_energy.free_energy(steps=0).then(rules.substitute, {Q: 1})
 summed = generic.then(rules.discrete_prior, (-1, 1))
 summed
@@ -57,8 +64,8 @@ binary
 # For the step cost, the thermal average is the chance that a sample is right, plus $e^{-\beta}$ times the chance that it is wrong.
 
 # %%
-rs = thermal.for_step_cost(binary)
-assert rs.expr == thermal.frozen().expr
+rs = thermal.for_loss(binary, STEP, steps=0)
+assert rs.expr == formulate(Model(BINARY)).expr
 rs
 
 # %% [markdown]
@@ -92,7 +99,7 @@ plt.show()
 # the power $x$ simply multiplies $\beta$.
 
 # %%
-one_step = free_energy.binary_free_energy(steps=1)
+one_step = free_energy.with_prior(BINARY, steps=1)
 boltzmann = {constraint: sp.Lambda((y, z), sp.exp(-beta * v(y * z)))}
 pointlike = one_step.then(rules.substitute, boltzmann | {q1: 1})
 pointlike
@@ -138,13 +145,13 @@ frozen
 # As $\alpha$ comes down, $\beta^*$ diverges. The capacity is where the entropy of the zero-energy solutions vanishes.
 
 # %%
-entropy = thermal.entropy_at_zero_temperature(rs)
+entropy = thermal.without_errors(rs)
 entropy
 
 # %%
 assert (
     entropy.then(rules.solve_linear, alpha).expr
-    == thermal.binary_capacity().expr
+    == formulate(Model(BINARY), quantity="capacity").expr
 )
 capacity(weights="binary", digits=25)
 

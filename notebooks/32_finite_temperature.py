@@ -22,22 +22,26 @@
 # %%
 import matplotlib.pyplot as plt
 
-from derivations import rules, show
-from derivations.replica import finite_temperature as thermal
-from derivations.replica import stability
-from derivations.replica.free_energy import spherical_free_energy
-from numerics import finite_temperature, ground_state, instability, table
-from numerics.figures.style import STYLE
+from derivations import BINARY, STEP, Sphere, rules, show
+from derivations.stages import finite_temperature as thermal
+from derivations.stages import free_energy, stability
+from numerics import (
+    finite_temperature,
+    ground_state,
+    instability,
+    plot_style,
+    table,
+)
 
-plt.rcParams.update(STYLE)
-rs = thermal.for_step_cost(spherical_free_energy(steps=0))
+plt.rcParams.update(plot_style())
+rs = thermal.for_loss(free_energy.spherical_free_energy(steps=0), STEP, steps=0)
 rs
 
 # %% [markdown]
 # The energy is $\partial_\beta(\beta\Phi)$, and the entropy is $\beta(e-\Phi)$. At the saddle point only the explicit $\beta$ counts.
 
 # %%
-show(rules.linearity(thermal.thermodynamics(rs.expr)["energy"]), "e")
+show(rules.linearity(thermal.thermodynamics(rs)["energy"]), "e")
 
 # %%
 finite_temperature(1, 2, digits=20)
@@ -64,8 +68,8 @@ show(first * stability.delta + second * stability.delta**2)
 # where the last factor is $(1-q_0)^2$ on the sphere. The expansion is derived for both kinds of weights, and checked.
 
 # %%
-for weights in ("spherical", "binary"):
-    print(f"{weights}: {stability.splitting(weights).check()}")
+for weights, prior in (("spherical", Sphere()), ("binary", BINARY)):
+    print(f"{weights}: {stability.splitting(prior, STEP).check()}")
 
 # %% [markdown]
 # RS is locally stable while $\lambda>0$. The de Almeida–Thouless line is where it vanishes.
@@ -177,7 +181,7 @@ import sympy as sp
 from derivations.symbols import alpha, beta, kappa, q0
 
 # When it is hot the replicas do not overlap: each sample is a two-level system.
-energy = thermal.thermodynamics(rs.expr)["energy"].subs({q0: 0, kappa: 0})
+energy = thermal.thermodynamics(rs)["energy"].subs({q0: 0, kappa: 0})
 warm = sp.series(energy, beta, 0, 2).removeO()
 assert sp.expand(warm - alpha / 2 + alpha * beta / 4) == 0
 solved = finite_temperature(3, "0.01").energy

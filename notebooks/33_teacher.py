@@ -35,13 +35,12 @@ import numpy as np
 import sympy as sp
 
 from derivations import rules, show
-from derivations.replica import teacher as steps
-from derivations.replica.free_energy import free_energy
+from derivations.stages import free_energy
+from derivations.stages import teacher as steps
 from derivations.symbols import alpha, constraint, q0, u, v, y, z
-from numerics import ground_state, teacher, teacher_thresholds
-from numerics.figures.style import STYLE
+from numerics import ground_state, plot_style, teacher, teacher_thresholds
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 potential = steps.replicated("spherical")
 show(potential.expr, potential.name)
 
@@ -249,7 +248,10 @@ plt.show()
 # %%
 ends = (entropy, gibbs, bayes, limit, steps.spinodal_functional().derivation)
 checked = {step for end in ends for step in end.steps}
-checked -= {*potential.steps, *free_energy(steps=0).steps}  # earlier chapters
+checked -= {
+    *potential.steps,
+    *free_energy.free_energy(steps=0).steps,
+}  # earlier chapters
 assert all(step.check() for step in checked)
 print(f"{len(checked)} steps, all checked")
 

@@ -34,14 +34,11 @@ import numpy as np
 import sympy as sp
 
 from derivations import Line, rules, show
-from derivations.algebra import votes
-from derivations.algebra.votes import K, q_d, q_s
-from derivations.replica import committee
+from derivations.stages import committee, votes
 from derivations.symbols import r
-from numerics import teacher, teacher_thresholds
-from numerics.figures.style import STYLE
+from numerics import plot_style, teacher, teacher_thresholds
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 show(committee.overlaps(), r"\mathbf q")
 
 # %% [markdown]
@@ -54,7 +51,7 @@ show(committee.overlaps(), r"\mathbf q")
 # sphere](20_replicas.ipynb#On-the-sphere), the weights contribute half the log-determinant of all their overlaps.
 
 # %%
-volume = Line(r"\Phi_w^{(r)}", votes.log_det(r + 1, K) / 2).then(
+volume = Line(r"\Phi_w^{(r)}", votes.log_det(r + 1, votes.K) / 2).then(
     committee.diagonalise
 )
 volume
@@ -108,7 +105,7 @@ three.potential
 # $P\log P$ contributes. Below, $\partial_k$ is the derivative in $h_k$.
 
 # %%
-three.derivatives[q_s]
+three.derivatives[votes.q_s]
 
 # %% [markdown]
 # The equation for $q_d$ has the differences of the slopes in place of their sum. They vanish when all the $h_k$ are equal, so
@@ -144,7 +141,7 @@ signs.then(committee.many_units)
 
 # %%
 wide = committee.wide_committee()
-show(wide.potential, r"\Phi/K")
+show(wide.potential.expr, r"\Phi/K")
 
 # %%
 ends = [wide.correlation, committee.wide_prior_term()]
@@ -228,7 +225,7 @@ plt.show()
 
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
-plateau = sp.acos(wide.correlation.expr.subs(q_d, 0)) / sp.pi
+plateau = sp.acos(wide.correlation.expr.subs(votes.q_d, 0)) / sp.pi
 for load in (1, 20):
     found = teacher(load, hidden="inf", branch="unspecialised", digits=9)
     assert abs(found.gibbs_error - plateau.evalf()) < 1e-9

@@ -25,22 +25,15 @@
 # the average over rotations brings in.
 
 # %%
-from fractions import Fraction
-
 import matplotlib.pyplot as plt
 import numpy as np
 
-from derivations.checks.spectra import marchenko_pastur
-from derivations.model import STEP
-from derivations.replica import rotational_sphere, spectral_models
-from derivations.replica.zero_temperature import opened
-from numerics import capacity, ground_state
-from numerics.engine.atoms import Atoms
-from numerics.figures.style import STYLE
-from numerics.problems.ground_state import solve, solver
+from derivations import BINARY, Model, Rotational, formulate, rules
+from derivations.stages import large_margin
+from numerics import capacity, ground_state, plot_style
 
-plt.rcParams.update(STYLE)
-opened(rotational_sphere.generic_energy(steps=0), steps=0, cost=STEP)
+plt.rcParams.update(plot_style())
+formulate(Model(data=Rotational())).at({"alpha": 2}).derivation.previous
 
 # %% [markdown]
 # ## At zero margin the sphere does not notice
@@ -59,20 +52,20 @@ assert len(energies) == 1
 # %% [markdown]
 # ## With a margin it does
 #
-# A test at $\kappa\ne0$: put the Marchenko–Pastur density through the general code, as a quadrature rule, and compare
+# A test at $\kappa\ne0$: put 2000 quantiles of the Marchenko–Pastur density through the general code, and compare
 # with the formulas for independent entries.
 
 # %%
-nodes, weights = zip(*marchenko_pastur(10)[1:], strict=True)
-law = Atoms(
-    [Fraction(node / 10) for node in nodes], list(map(Fraction, weights))
-)
-general = solve(
-    solver("spherical", law), "rs", Fraction(10), Fraction(1), 15, "arb"
-)
+angles = np.linspace(0, np.pi, 200_001)
+eigenvalues = 11 - 2 * np.sqrt(10) * np.cos(angles)  # at α = 10
+density = np.sin(angles) ** 2 / eigenvalues
+below = (np.cumsum(density) - density / 2) / density.sum()
+quantiles = np.interp((np.arange(2000) + 0.5) / 2000, below, eigenvalues)
+
+general = ground_state(10, "rs", kappa=1, spectrum=quantiles).energy
 direct = ground_state(10, "rs", kappa=1).energy
-assert abs(general.value - direct) < 1e-12
-print(f"{float(general.value):.11f} and {float(direct):.11f}")
+assert abs(general - direct) < 1e-5
+print(f"{float(general):.7f} and {float(direct):.7f}")
 
 # %% [markdown]
 # A margin sets a scale for the fields. Orthogonal samples do not compete for the same directions, and more of them
@@ -103,7 +96,7 @@ plt.show()
 # $\kappa$, which bounds the energy from below. RS finds this bound at the edge $q_0=0$ of its domain:
 
 # %%
-spectral_models.edge_energy().derivation
+large_margin.edge_energy().derivation
 
 # %% [markdown]
 # The edge is the maximum for as long as the energy falls on leaving it. At $\kappa=2$ that is up to
@@ -128,7 +121,8 @@ for ratio in ("1.3", "1.6", "2"):
 # $\Lambda_x$ is a matrix like the others. The function of the eigenvalues is:
 
 # %%
-spectral_models.reduced()
+frozen = formulate(Model(BINARY, data=Rotational())).at({"alpha": 2})
+next(s for s in frozen.derivation.steps if s.rule is rules.separate_logarithms)
 
 # %% [markdown]
 # The frozen solution is again the RS one at zero entropy.

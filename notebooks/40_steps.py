@@ -22,25 +22,16 @@
 # smaller blocks of $x_2$, and there are three overlaps.
 
 # %%
-from itertools import islice
-
 import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import rules, show
-from derivations.algebra import cascade
-from derivations.algebra.averages import Cascade
-from derivations.checks.routes import identity
-from derivations.model import STEP
-from derivations.replica import free_energy, zero_temperature
+from derivations import STEP, Cascade, Model, equal, formulate, rules, show
+from derivations.stages import cascade, free_energy, loss, zero_temperature
 from derivations.symbols import Omega, chi, q1, scaled_sizes
-from numerics import capacity, ground_state
-from numerics.engine import extrapolation
-from numerics.figures.style import STYLE
-from numerics.problems import many_steps, staircase
+from numerics import capacity, ground_state, plot_style, table
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 show(free_energy.overlaps(steps=2, diagonal=1), r"\mathbf{Q}_\mathrm{2rsb}")
 
 # %% [markdown]
@@ -58,7 +49,7 @@ two_steps
 # `rademacher derive --ansatz 2rsb` shows and checks every line on the way to this one.
 
 # %%
-nested = zero_temperature.with_cost(zero_temperature.generic_energy(2), STEP)
+nested = loss.with_loss(zero_temperature.generic_energy(2), STEP)
 show(nested.expr, "e")
 
 # %% [markdown]
@@ -78,7 +69,7 @@ levels = nested.then(
 energy = levels.then(rules.minimise_by_cases).then(
     rules.integrate_gaussian, sp.Symbol("xi2", real=True)
 )
-assert energy.expr == zero_temperature.energy(2, STEP).expr
+assert energy.expr == formulate(Model(), "2rsb").expr
 energy
 
 # %% [markdown]
@@ -86,7 +77,7 @@ energy
 # innermost function.
 
 # %%
-(chain,) = zero_temperature.energy(4, STEP).expr.atoms(Cascade)
+(chain,) = formulate(Model(), "4rsb").expr.atoms(Cascade)
 show(chain.func(sp.Function("f")(chain.args[1]), *chain.args[1:]))
 
 # %% [markdown]
@@ -116,22 +107,16 @@ ground_state(4, "2rsb", digits=25)
 
 # %% [markdown]
 # The paper finds the difference from 1RSB too small to see. It is 0.3 % of this energy. The table
-# adds steps at $\alpha = 4$.
+# adds steps at $\alpha = 4$, and takes their limit from the [reference values](../book/tables.md).
 
 # %%
-summits = {
-    alpha: {
-        len(summit.coordinates) // 2: summit
-        for summit in islice(many_steps.energy_ladder(None, alpha, 0, "arb"), 6)
-    }
-    for alpha in (4, 100, 10_000)
-}
-values = {k: float(summit.found.value) for k, summit in summits[4].items()}
-limit, error = extrapolation.limit(values)
+states = {k: ground_state(4, f"{k}rsb", digits=10) for k in (2, 3, 4, 6, 8, 12)}
+(limit,) = (entry.energy for entry in table(ansatz="full", alpha=4))
 
 print(f"{'k':>3} {'energy':>13} {'(limit − energy)·(k + 0.6)⁴':>29}")
-for k, value in values.items():
-    print(f"{k:3} {value:13.10f} {(limit - value) * (k + 0.6) ** 4:29.4f}")
+for k, state in states.items():
+    gap = float(limit - state.energy) * (k + 0.6) ** 4
+    print(f"{k:3} {float(state.energy):13.10f} {gap:29.3f}")
 
 # %% [markdown]
 # ## Infinitely many steps
@@ -142,17 +127,14 @@ for k, value in values.items():
 
 
 # %%
-def stairs(summit):
-    steps = len(summit.coordinates) // 2
-    _, *rest = map(
-        float, staircase.variables(many_steps.ENERGY, summit.coordinates, 20)
-    )
-    return np.array(rest[steps:]), np.array(rest[:steps])
+def stairs(state):
+    overlaps, ys = (state.order_parameters[name] for name in ("q", "y"))
+    return np.array([1 - q for q in overlaps], float), np.array(ys, float)
 
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.3))
 for k, style in ((2, "C1:"), (4, "C2--"), (12, "C0-")):
-    tails, ys = stairs(summits[4][k])
+    tails, ys = stairs(states[k])
     assert all(np.diff(ys) > 0)
     left.step(
         [0.7, *(1 - tails), 1],
@@ -164,8 +146,8 @@ for k, style in ((2, "C1:"), (4, "C2--"), (12, "C0-")):
 left.set(xlabel="$q$", ylabel=r"$y(q)$ at $\alpha = 4$", ylim=(0, 20))
 left.legend(loc="upper left")
 
-for colour, (alpha, found) in zip("034", summits.items(), strict=True):
-    tails, ys = stairs(found[12])
+for colour, alpha in zip("034", (4, 100, 10_000), strict=True):
+    tails, ys = stairs(ground_state(alpha, "12rsb", digits=8))
     right.step(
         [*tails, tails[-1] / 3],
         np.sqrt(alpha) * np.r_[ys, ys[-1]],
@@ -197,9 +179,8 @@ full
 
 # %%
 print(f"{'α':>6} {'R, 1RSB':>10} {'R, full':>10} {'excess':>7}")
-for alpha, found in summits.items():
-    energies = {k: float(summit.found.value) for k, summit in found.items()}
-    true = 1 - 2 * extrapolation.limit(energies)[0] / alpha
+for alpha in (4, 100, 10_000):
+    (true,) = (float(e.rademacher) for e in table(ansatz="full", alpha=alpha))
     one = float(ground_state(alpha, digits=8).rademacher)
     assert one > true
     print(f"{alpha:6} {one:10.4g} {true:10.4g} {one / true - 1:7.2%}")
@@ -240,6 +221,6 @@ print(*(f"{float(value):.6f}" for value in capacities), sep="  >  ")
 # Two levels with one exponent are a single Gaussian average, and their variances add.
 flat = energy.expr.subs(dict.fromkeys(scaled_sizes(2), Omega * chi))
 assert flat.has(q1)
-verdict = identity(flat, zero_temperature.energy(1, STEP).expr)
+verdict = equal(flat, formulate(Model(), "1rsb").expr)
 assert verdict
 verdict

@@ -37,45 +37,34 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line, rules, show
-from derivations.algebra.envelope import envelope_cases
-from derivations.model import STEP, Cost
-from derivations.replica import ground_stability, optimality, stability
+from derivations import BINARY, STEP, Cost, Line, Model, Sphere, rules, show
+from derivations.stages import capacity as capacities
+from derivations.stages import envelope, ground_stability, optimality, stability
 from derivations.symbols import alpha, chi, h, kappa, z
-from numerics import capacity, finite_temperature, ground_state
-from numerics.figures.style import STYLE
-from numerics.problems.optimality import trial
-from numerics.problems.replicons import replicon
+from numerics import (
+    capacity,
+    finite_temperature,
+    ground_state,
+    plot_style,
+    replicon,
+    step_gain,
+)
 
-plt.rcParams.update(STYLE)
-for weights in ("spherical", "binary"):
+plt.rcParams.update(plot_style())
+for prior in (Sphere(), BINARY):
     for steps, level in ((0, 0), (1, 0), (1, 1)):
-        verdict = stability.splitting(weights, steps, level).check()
+        verdict = stability.splitting(prior, STEP, steps, level).check()
         assert verdict
 print(verdict)
 
 # %% [markdown]
 # On the sphere at $\alpha = 4$ and $\beta = 5$, one step repairs most of the RS instability, but not all of it.
 
-
 # %%
-def solution(record, **more):
-    """The parameters and order parameters of a result."""
-    given = {"alpha": record.alpha, "kappa": record.kappa, **more}
-    point = dict(record.order_parameters)
-    if "beta_star" in point:
-        point["beta"] = point.pop("beta_star")
-    return given | point
-
-
-rs, broken = (
-    solution(finite_temperature(4, 5, ansatz, digits=8), beta=5)
-    for ansatz in ("rs", "1rsb")
-)
-print(f"RS:    λ₀ = {float(replicon('spherical', rs, 'arb')):.4f}")
+rs, broken = (finite_temperature(4, 5, a, digits=8) for a in ("rs", "1rsb"))
+print(f"RS:    λ₀ = {float(replicon(rs)):.4f}")
 for level, name in enumerate(("λ₀", "λ₁")):
-    value = replicon("spherical", broken, "arb", level)
-    print(f"1RSB:  {name} = {float(value):.4f}")
+    print(f"1RSB:  {name} = {float(replicon(broken, level)):.4f}")
 
 # %% [markdown]
 # ## Zero temperature: a kink
@@ -86,21 +75,21 @@ for level, name in enumerate(("λ₀", "λ₁")):
 # a piece, and the formula on it.
 
 # %%
-show(sp.Matrix(envelope_cases(STEP.expr, z, h, chi)))
+show(sp.Matrix(envelope.envelope_cases(STEP.expr, z, h, chi)))
 
 # %% [markdown]
 # A sample that is slightly wrong is pulled up to the margin, and one that is badly wrong is given up. Where one choice
 # yields to the other, the force on the sample jumps.
 
 # %%
-((place, jump),) = ground_stability.kinks(STEP.expr).items()
+((place, jump),) = envelope.kinks(STEP.expr, chi).items()
 show(sp.Matrix([[place, jump]]), r"(h^*,\ \Delta M')")
 
 # %% [markdown]
 # So $M''$ holds a $\delta$ function, and its square has no finite average.
 
 # %%
-ground_stability.innermost_replicon(0, STEP)
+ground_stability.replicon(STEP).derivation
 
 # %% [markdown]
 # The argument needs only a finite $\chi$, and a density $p$ that is positive at $h^*$. A tilted Gaussian is positive
@@ -112,46 +101,43 @@ ground_stability.innermost_replicon(0, STEP)
 # shape predicts $\lambda\simeq-\alpha\chi^2p(h^*)\,|\Delta M'|^3\beta/6$.
 
 # %%
-softness = ground_state(4, "rs").order_parameters["chi"]
+susceptibility = ground_state(4, "rs").order_parameters["chi"]
 rate = -alpha * chi**2 * abs(jump) ** 3 / 6
 rate *= sp.exp(-(place**2) / 2) / sp.sqrt(2 * sp.pi)
-rate = float(rate.subs({alpha: 4, kappa: 0, chi: softness}))
+rate = float(rate.subs({alpha: 4, kappa: 0, chi: susceptibility}))
 for beta in (10, 100, 1000):
-    state = solution(finite_temperature(4, beta, digits=8), beta=beta)
-    value = float(replicon("spherical", state, "arb"))
+    value = float(replicon(finite_temperature(4, beta, digits=8)))
     print(f"β = {beta:4}: λ = {value:7.2f}, predicted {rate * beta:7.2f}")
 
 # %% [markdown]
 # The envelope of a convex cost has no kink, and the same rule gives it a finite replicon. For the hinge:
 
 # %%
-hinge = Cost("hinge", sp.Piecewise((kappa - z, z < kappa), (0, True)))
-ground_stability.innermost_replicon(0, hinge)
+hinge = Cost(sp.Piecewise((kappa - z, z < kappa), (0, True)))
+ground_stability.replicon(hinge).derivation
 
 # %% [markdown]
 # ## At and below the capacity
 #
 # At the capacity $\chi$ is infinite, and the kink has left for $h = -\infty$. Then $\chi M''$ is 1 for a sample that rests on
 # the margin and 0 for any other, so $\lambda = 1-\alpha P$, with $P$ the share of such contacts. Stability allows at most one
-# contact for each dimension.
+# contact for each dimension. To count them, we charge each one a `source`, and take the slope in it.
 
 # %%
-ground_stability.capacity_replicon(0).derivation
+charged = capacities.contacts(STEP).derivation
+contacts = charged.then(rules.differentiate, capacities.source, name=r"\lambda")
+contacts
 
 # %% [markdown]
 # At Gardner's capacity this has the sign of $\kappa$ (see the exercise). At $\kappa<0$ one step removes most of the surplus
 # contacts, and we measure that it never removes all: the 1RSB capacity is a bound too.
 
 # %%
-from numerics.problems.replicons import evaluated
-
 for margin in ("-0.1", "-1", "-2"):
-    values = []
-    for steps, ansatz in enumerate(("rs", "1rsb")):
-        edge = capacity(ansatz, kappa=margin, digits=8)
-        at = {"alpha": edge.capacity, "kappa": edge.kappa}
-        functional = ground_stability.capacity_replicon(steps)
-        values += [evaluated(functional, at | edge.order_parameters, "arb")]
+    values = [
+        replicon(capacity(ansatz, kappa=margin, digits=8))
+        for ansatz in ("rs", "1rsb")
+    ]
     print(
         f"κ = {margin:>4}: RS {float(values[0]):.3f}, 1RSB {float(values[1]):.3f}"
     )
@@ -179,10 +165,10 @@ excesses = np.geomspace(1e-2, 1e3, 14)
 for margin in (0, 2):
     edge = float(capacity(weights="binary", kappa=margin).capacity)
     states = (
-        ground_state(edge * (1 + k), weights="binary", kappa=margin, digits=4)
+        ground_state(edge * (1 + k), weights="binary", kappa=margin, digits=8)
         for k in excesses
     )
-    values = [float(replicon("binary", solution(s), "arb")) for s in states]
+    values = [float(replicon(state)) for state in states]
     axes.semilogx(excesses, values, label=f"κ = {margin}")
     print(f"κ = {margin}: smallest replicon {min(values):.2f}")
 axes.axhline(0, color="gray", linewidth=0.6)
@@ -200,8 +186,11 @@ plt.show()
 
 # %%
 for above in (True, False):
-    assert all(step.check() for step in optimality.slope(above).steps[-3:])
-print(optimality.slope(False).previous.check())
+    assert all(
+        step.check()
+        for step in optimality.slope(BINARY, STEP, above).steps[-3:]
+    )
+print(optimality.slope(BINARY, STEP, False).previous.check())
 
 # %%
 figure, panels = plt.subplots(1, 2, figsize=(7, 3.2))
@@ -209,16 +198,15 @@ cases = [(0, ratio, 0) for ratio in ("0.8331", "2", "100", "1e8")]
 cases += [(3, ratio, 1) for ratio in ("10", "19", "30")]
 for margin, ratio, panel in cases:
     frozen = ground_state(ratio, weights="binary", kappa=margin, digits=8)
-    state = solution(frozen)
-    field = float(state["q0_hat"])
+    field = float(frozen.order_parameters["q0_hat"])
     conjugates = [*field * np.linspace(0.02, 0.95, 8)]
     conjugates += [*field + np.geomspace(0.05, 25, 20)]
-    overlaps, _, gains = zip(
-        *(trial(state, conjugate, "arb") for conjugate in conjugates),
+    overlaps, gains = zip(
+        *(step_gain(frozen, conjugate) for conjugate in conjugates),
         strict=True,
     )
     panels[panel].plot(overlaps, gains, label=f"α = {ratio}")
-    value = float(replicon("binary", state, "arb"))
+    value = float(replicon(frozen))
     print(
         f"κ = {margin}, α = {ratio:>6}: replicon {value:6.3f}, "
         f"{'a' if max(gains) > 0 else 'no'} step gains, {frozen.status}"
@@ -263,15 +251,12 @@ print(f"frozen {frozen.energy}, two steps {better.energy}")
 
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
-from derivations import GaussianAverage
-from derivations.replica.saddle_point import capacity_functional
+from derivations import GaussianAverage, formulate
 from derivations.symbols import xi0
 
 # λ/α_c = κ E(κ − ξ)₊, and that average is positive.
-gardner = capacity_functional(0).expr
-scaled = (
-    ground_stability.capacity_replicon(0).expr.subs(alpha, gardner) / gardner
-)
+gardner = formulate(Model(), quantity="capacity").expr
+scaled = contacts.expr.subs(alpha, gardner) / gardner
 shortfall = GaussianAverage(sp.Max(kappa - xi0, 0), xi0)
 mean = Line("m", shortfall).then(rules.integrate_gaussian, xi0).expr
 assert sp.simplify(scaled - kappa * mean) == 0

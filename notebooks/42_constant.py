@@ -29,23 +29,30 @@ import mpmath
 import numpy as np
 import sympy as sp
 
-from derivations import show
-from derivations.algebra import elementary
-from derivations.replica import (
+from derivations import Line, show
+from derivations.stages import (
     continuous,
+    elementary,
     frozen_field,
+    gaussian_field,
     growth,
     large_alpha,
-    mixed,
 )
-from derivations.replica.large_alpha import q
 from derivations.symbols import alpha
-from numerics import InputError, constant, ground_state, table
-from numerics.figures.style import STYLE
-from numerics.problems.constants import SCAN, frozen, parisi_slopes
-from numerics.problems.mixed import cut_off, maximum
+from numerics import (
+    InputError,
+    constant,
+    field_maximum,
+    frozen_slopes,
+    ground_state,
+    matched_complexity,
+    plot_style,
+    replicon,
+    table,
+)
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
+q = gaussian_field.q
 samples = large_alpha.sample_term().then(
     large_alpha.choose_factor, large_alpha.centred_factor()
 )
@@ -86,7 +93,11 @@ variance.then(large_alpha.pair_by_pair, correlation)
 # Keep $\xi$ generic, and put in a Parisi matrix. The sum needs only the count of each entry.
 
 # %%
-next(s for s in mixed.spherical(1).steps if s.rule is mixed.count_entries)
+next(
+    s
+    for s in gaussian_field.spherical(1).steps
+    if s.rule is gaussian_field.count_entries
+)
 
 # %% [markdown]
 # The other terms are those of the [1RSB chapter](22_1rsb.ipynb). As $\beta\to\infty$, we hold $\chi = \beta(1 - q_k)$
@@ -94,25 +105,25 @@ next(s for s in mixed.spherical(1).steps if s.rule is mixed.count_entries)
 # $\mathcal P$ over the order parameters. On the sphere, with one step:
 
 # %%
-mixed.spherical_maximum(1)
+gaussian_field.spherical_maximum(1)
 
 # %% [markdown]
 # For weights $\pm1$, stationarity gives $\hat q_i = \beta^2\xi'(q_i)$, and leaves Parisi's functional.
 
 # %%
-mixed.ising(1)
+gaussian_field.ising(1)
 
 # %% [markdown]
 # Other people have solved these models for $\xi = q^p/2$, which tests the derivation and the solver together. The
 # Sherrington–Kirkpatrick values are quoted second-hand. The 3-spin value comes from separate code.
 
 # %%
-for name, weights, power, steps, known in (
-    ("SK, RS", "binary", 2, 0, "0.79788"),
-    ("SK, 1RSB", "binary", 2, 1, "0.76526"),
-    ("spherical 3-spin", "spherical", 3, 1, "1.171674779"),
+for name, weights, power, ansatz, known in (
+    ("SK, RS", "binary", 2, "rs", "0.79788"),
+    ("SK, 1RSB", "binary", 2, "1rsb", "0.76526"),
+    ("spherical 3-spin", "spherical", 3, "1rsb", "1.171674779"),
 ):
-    value = maximum(sp.Lambda(q, q**power / 2), weights, steps).value
+    value = field_maximum(sp.Lambda(q, q**power / 2), ansatz, weights=weights)
     assert mpmath.nstr(value, len(known.replace(".", "").lstrip("0"))) == known
     print(f"{name:17} {float(value):.12f}   known: {known}")
 
@@ -127,14 +138,15 @@ for name, weights, power, steps, known in (
 # $\tfrac12\xi'(0)\,\phi(0) + \int_0^1 \mathcal L\,dq$, which is Crisanti and Sommers' form.
 
 # %%
-assert all(continuous.on_steps(steps) for steps in range(4))
-show(continuous.DENSITY, r"\mathcal{L}")
+profile = gaussian_field.spherical_maximum(0).then(continuous.as_profile)
+assert all(continuous.on_steps(profile.expr, steps) for steps in range(4))
+profile
 
 # %% [markdown]
 # It holds no derivative of $\phi$, so the Euler–Lagrange equation is solved point by point.
 
 # %%
-free = continuous.for_perceptron(continuous.free_profile())
+_, free = continuous.best_profile()
 show(free**-2, r"1/\phi_\mathrm{free}^2")
 
 # %% [markdown]
@@ -142,7 +154,7 @@ show(free**-2, r"1/\phi_\mathrm{free}^2")
 # free beyond. The two parts meet at one $q_0$ only.
 
 # %%
-show(continuous.least_value().expr, "C")
+profile.then(continuous.flat_below).then(continuous.minimise_profile, name="C")
 
 # %%
 edge = continuous.matching_point()
@@ -262,7 +274,7 @@ assert one_step[1] < C < float(ground_state(200).rademacher) * 200**0.5
 
 print(f"{'α':>6} {'√α·R, 1RSB':>11} {'matched':>11} {'law':>11}")
 for n, value in zip(exponents, one_step, strict=True):
-    others = cut_off(1, n * mpmath.log(10)).value, law.subs(alpha, 10**n)
+    others = matched_complexity(n * mpmath.log(10)), law.subs(alpha, 10**n)
     print(f"{f'1e{n}':>6}", *(f"{float(v):11.7f}" for v in (value, *others)))
 
 # %% [markdown]
@@ -270,7 +282,7 @@ for n, value in zip(exponents, one_step, strict=True):
 
 # %%
 for n in (3, 6, 9):
-    ratio = cut_off(1, 10**n).value / law.subs(alpha, sp.exp(10**n))
+    ratio = matched_complexity(10**n) / law.subs(alpha, sp.exp(10**n))
     print(f"log α = 1e{n}:  matched/law = {float(ratio):.9f}")
 
 # %% [markdown]
@@ -282,7 +294,9 @@ logs = [mpmath.mpf(n * np.log(10)) for n in decades]
 figure, axes = plt.subplots(figsize=(6, 3.6))
 axes.plot(exponents, one_step, "C1o", markersize=4, zorder=3, label="1RSB")
 for steps, label in ((1, "1 step"), (2, "2 steps"), (3, "3 steps")):
-    curve = [float(cut_off(steps, L, digits=6).value) for L in logs[3:]]
+    curve = [
+        float(matched_complexity(L, f"{steps}rsb", digits=6)) for L in logs[3:]
+    ]
     assert curve == sorted(curve) and curve[-1] > C
     axes.plot(decades[3:], curve, f"C{steps}", label=f"{label}, matched")
 by_law = [float(law.subs(alpha, mpmath.exp(L))) for L in logs]
@@ -315,10 +329,11 @@ except InputError as error:
 # $\beta$ where the entropy vanishes, which is where $\mathcal P$ is least.
 
 # %%
-mixed.ising(0)
+gaussian_field.ising(0)
 
 # %%
-constant(weights="binary", digits=50)
+frozen = constant(weights="binary", digits=50)
+frozen
 
 # %% [markdown]
 # The paper says that this solution is unstable, and should give way to full RSB. We test that in the limit, in two ways.
@@ -328,9 +343,8 @@ constant(weights="binary", digits=50)
 frozen_field.replicon()
 
 # %%
-solution = frozen(15, "arb")
-assert solution.observables["replicon"] > 0
-print(f"replicon: {float(solution.observables['replicon']):.10f}")
+assert replicon(frozen) > 0
+print(f"replicon: {float(replicon(frozen, places=10)):.10f}")
 
 # %% [markdown]
 # A distant step could still help. The frozen $y(s)$ is 0 below $q_0$ and $\beta$ above. Add $\varepsilon$ to it on $(q, 1)$,
@@ -343,12 +357,12 @@ print(f"replicon: {float(solution.observables['replicon']):.10f}")
 frozen_field.slope_above()
 
 # %%
-slopes = parisi_slopes(SCAN)
-touch = float(solution.point["q0"])
-assert min(slopes) > 0 and abs(parisi_slopes([touch])[0]) < 1e-10
+overlaps = [*np.linspace(0, 0.98, 50), 0.99, 0.999, 0.9999]
+slopes, touch = frozen_slopes(overlaps), float(frozen.order_parameters["q0"])
+assert min(slopes) > 0 and abs(frozen_slopes([touch])[0]) < 1e-10
 
 figure, axes = plt.subplots(figsize=(6, 3))
-axes.plot(SCAN, slopes, "C3.-")
+axes.plot(overlaps, slopes, "C3.-")
 axes.plot([touch, 1], [0, 0], "ko")
 axes.axhline(0, color="k", linewidth=0.5)
 axes.set(xlabel="$q$", ylabel="$D(q)$")
@@ -391,11 +405,13 @@ plt.show()
 
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
-linear = sp.Lambda(q, q)
-sphere = mixed.with_covariance(mixed.spherical_maximum(0), linear)
+linear = Line(r"\xi(q)", q)
+sphere = gaussian_field.with_covariance(
+    gaussian_field.spherical_maximum(0), linear
+)
 assert sphere.then(elementary.minimise, *sphere.expr.free_symbols).expr == 1
 
 # Each weight takes the sign of its own Gaussian coefficient, and gains the mean modulus.
-cube = mixed.with_covariance(mixed.ising_maximum(0), linear)
+cube = gaussian_field.with_covariance(gaussian_field.ising_maximum(0), linear)
 assert cube.expr == sp.sqrt(2 / sp.pi)
 cube

@@ -27,10 +27,9 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from numerics import capacity, simulate, table
-from numerics.figures.style import STYLE
+from numerics import capacity, plot_style, simulate, table
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 small = simulate(2, 6, weights="binary", samples=8000, seed=6)
 small
 

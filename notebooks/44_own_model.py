@@ -34,17 +34,21 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line, rules, show
-from derivations.algebra.envelope import regimes
-from derivations.algebra.nodes import Moreau
-from derivations.algebra.ranges import Within
-from derivations.model import Activation, Cost
-from derivations.replica.zero_temperature import generic_energy, with_cost
+from derivations import (
+    Activation,
+    Cost,
+    Line,
+    Model,
+    Moreau,
+    formulate,
+    rules,
+    show,
+)
+from derivations.stages import loss, zero_temperature
 from derivations.symbols import alpha, chi, h, kappa, q0, q0_hat, xi0, z
-from numerics import capacity, ground_state, simulate
-from numerics.figures.style import STYLE
+from numerics import capacity, ground_state, plot_style, simulate
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 formula = sp.Min(1, sp.Max(0, kappa - z))
 ramp = Line("v(z)", formula).then(rules.by_pieces, z)
 ramp
@@ -56,8 +60,8 @@ ramp
 # algebraic equation for $\chi$. The ramp has one such value.
 
 # %%
-ranges = [Within("chi", low, high) for low, high, _ in regimes(ramp.expr, z)]
-print([(softness.lower, softness.upper) for softness in ranges])
+ranges = Cost(ramp.expr).ranges
+print([(within.lower, within.upper) for within in ranges])
 
 # %% [markdown]
 # Below $\chi = 2$, a field on the slope slides up by $\chi$, unless it reaches the margin first.
@@ -65,8 +69,8 @@ print([(softness.lower, softness.upper) for softness in ranges])
 # %%
 envelope = Line("M(h)", Moreau(ramp.expr, z, h, chi))
 stiff, soft = (
-    envelope.then(rules.confine, softness).then(rules.minimise_by_cases)
-    for softness in ranges
+    envelope.then(rules.confine, within).then(rules.minimise_by_cases)
+    for within in ranges
 )
 stiff
 
@@ -80,8 +84,8 @@ soft
 fields = np.linspace(-3.5, 1, 451)
 cost = sp.lambdify(z, ramp.expr.subs(kappa, 0))
 plt.plot(fields, cost(fields), "k:", label="ramp")
-for line, softness, value in zip((stiff, soft), ranges, (0.6, 3), strict=True):
-    curve = sp.lambdify(h, line.expr.subs({kappa: 0, softness: value}))(fields)
+for line, within, value in zip((stiff, soft), ranges, (0.6, 3), strict=True):
+    curve = sp.lambdify(h, line.expr.subs({kappa: 0, within: value}))(fields)
     searched = cost(fields) + (fields - fields[:, None]) ** 2 / (2 * value)
     assert np.allclose(curve, searched.min(axis=1), atol=1e-4)
     plt.plot(fields, curve, label=rf"$\chi = {value}$")
@@ -94,8 +98,9 @@ plt.show()
 # from one to the other. This is the first, at RS, with $H(a, b) = H(a) - H(b)$ for the Gaussian mass between $a$ and $b$.
 
 # %%
+generic = zero_temperature.generic_energy(steps=0)
 ramp_energy = (
-    with_cost(generic_energy(0), Cost("ramp", ramp.expr))
+    loss.with_loss(generic, Cost(ramp.expr))
     .then(rules.confine, ranges[0])
     .then(rules.minimise_by_cases)
     .then(rules.integrate_gaussian, xi0)
@@ -122,12 +127,10 @@ for state in (rs, broken):
 # [Gardner's capacity](23_zero_temperature.ipynb) $\alpha_c(\kappa)$, and $\chi$ only scales it.
 
 # %%
-from derivations.model import STEP
-from derivations.replica import zero_temperature
-
-squared_hinge = Cost("squared hinge", sp.Max(0, kappa - z) ** 2 / 2)
-opened = zero_temperature.energy(0, squared_hinge)
-gardner, alpha_c = zero_temperature.capacity(0, STEP), sp.Symbol("alpha_c")
+squared_hinge = Cost(sp.Max(0, kappa - z) ** 2 / 2)
+opened = formulate(Model(loss=squared_hinge))
+gardner = formulate(Model(), quantity="capacity")
+alpha_c = sp.Symbol("alpha_c")
 short = -1 / (2 * chi) + alpha / (2 * alpha_c * (1 + chi))
 assert sp.simplify(opened.expr - short.subs(alpha_c, gardner.expr)) == 0
 show(short, "e")
@@ -154,8 +157,8 @@ print(solved.to_dict()["energy"])
 # that equation, and the solver finds its value at each node.
 
 # %%
-logistic = Cost("logistic", sp.log(1 + sp.exp(-z)))
-with_cost(generic_energy(0), logistic).then(rules.minimise_smoothly)
+logistic = Cost(sp.log(1 + sp.exp(-z)))
+loss.with_loss(generic, logistic).then(rules.minimise_smoothly)
 
 # %% [markdown]
 # Convex costs can be minimised [exactly at large $d$](43_experiments.ipynb), which tests these lines with no replicas.
@@ -185,13 +188,13 @@ for spectrum in ("iid", [1, 2, 30]):
 # perceptron. The entropy of its solutions is the limit of $-\beta\Phi$.
 
 # %%
-from derivations.model import BINARY
-from derivations.replica import own, own_free_energy
+from derivations import BINARY
+from derivations.stages import finite_temperature
 
 K = sp.Symbol("K", positive=True)
-window = own.prepared(Activation("window", sp.sign(K - abs(z)), labels=(1,)))
-entropy = own_free_energy.potential(
-    own_free_energy.Model(BINARY, window, solved=True)
+window = Activation(sp.sign(K - abs(z)), labels=(1,))
+entropy = finite_temperature.without_errors(
+    finite_temperature.nested(BINARY, window, steps=0)
 )
 entropy
 
@@ -238,9 +241,10 @@ for width in ("0.6", "0.8", "0.9", "1.2"):
 # $\hat Q$, which [the paper sets to 1](../book/errata.md).
 
 # %%
-from derivations.replica.free_energy import free_energy
+from derivations import Discrete
+from derivations.stages import free_energy
 
-free_energy(0).then(rules.discrete_prior, tuple(map(sp.S, (-1, 0, 1))))
+free_energy.with_prior(Discrete((-1, 0, 1)), steps=0)
 
 # %% [markdown]
 # The norm with the most solutions dominates, so the entropy is greatest in $Q$, while it is least in $q_0$. As for
@@ -274,8 +278,8 @@ for text in ("Max(0, 1 - z)**3", "exp(-z**2)", "-z**2"):
         print(str(error).replace(": ", ":\n    "))
 
 # %% [markdown]
-# An own model has at most one step of symmetry breaking, and none at finite temperature or on correlated data. Its saddle
-# point is the best that a survey finds, which does not prove that there is no better one. The
+# A piecewise-quadratic cost has any number of steps on the sphere, and one at finite temperature or on correlated data.
+# Its saddle point is the best that a survey finds, which does not prove that there is no better one. The
 # [manual](../book/reference.md#a-model-of-your-own) lists what is offered.
 #
 # ## Exercises
@@ -288,11 +292,11 @@ for text in ("Max(0, 1 - z)**3", "exp(-z**2)", "-z**2"):
 # Solution
 # 1. The sum of the stabilities is largest along Σ y x, which is Hebb's rule.
 #    That vector has the norm √(αd), so e = −√α.
-linear = zero_temperature.energy(0, Cost("linear", -z)).expr
+linear = formulate(Model(loss=Cost(-z))).expr
 (best,) = sp.solve(linear.diff(chi), chi)
 assert sp.simplify(linear.subs(chi, best)) == -sp.sqrt(alpha)
 
 # 2. Two. The field h = 0 is the last to leave, when 1/2χ falls below 1.
 bump = sp.Piecewise((0, z < -1), (1, z < 1), (0, True))
-assert [regime.upper for regime in regimes(bump, z)] == [sp.S.Half, sp.oo]
+assert [within.upper for within in Cost(bump).ranges] == [sp.S.Half, sp.oo]
 show(linear, "e")

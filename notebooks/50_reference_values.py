@@ -27,10 +27,9 @@ from math import log10
 import matplotlib.pyplot as plt
 from IPython.display import Markdown
 
-from numerics import ground_state, table
-from numerics.figures.style import STYLE
+from numerics import ground_state, plot_style, table
 
-plt.rcParams.update(STYLE)
+plt.rcParams.update(plot_style())
 (stored,) = table(alpha=4, digits=25)
 stored
 

@@ -1,19 +1,33 @@
 """Numbers from the derived equations. The names in `__all__` are public; the rest may change."""
 
-from numerics.api import capacity, finite_temperature, ground_state, instability, saddle_point_equations
-from numerics.asymptote import Constant, constant
-from numerics.errors import InputError, NoSolution
-from numerics.figures.paper import figure
-from numerics.reading import Notice
-from numerics.records import Capacity, GroundState, Instability, ThermalState
+from numerics.api.asymptote import Constant, constant
+from numerics.api.fields import field_maximum, frozen_slopes, matched_complexity
+from numerics.api.perceptron import (
+    capacity,
+    finite_temperature,
+    ground_state,
+    instability,
+    saddle_point_equations,
+)
+from numerics.api.records import Capacity, GroundState, Instability, ThermalState
+from numerics.api.simulation import DataSimulation, Simulation, simulate
+from numerics.api.stability import replicon, step_gain
+from numerics.api.symbolic import derive, verify
+from numerics.api.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
+from numerics.errors import InputError, NoSolution, Notice
+from numerics.figures import figure
+from numerics.io.style import plot_style
 from numerics.reference.entries import Table
 from numerics.reference.lookup import table
-from numerics.simulation import DataSimulation, Simulation, simulate
-from numerics.sweeps import Curve, curve
-from numerics.symbolic import derive, verify
-from numerics.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
+from numerics.sweeps.curves import Curve, curve
 
 __all__ = [
+    "field_maximum",
+    "frozen_slopes",
+    "matched_complexity",
+    "replicon",
+    "step_gain",
+    "plot_style",
     "Capacity",
     "Constant",
     "Curve",

@@ -1,13 +1,24 @@
-"""The two ways a computation refuses."""
+"""How a computation reports back: a status, a notice, or a refusal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal, TypeAlias
+
+Status: TypeAlias = Literal["stable", "bound", "undetermined"]
 
 FEWER_DIGITS = "ask for fewer digits"
 
 
 class InputError(ValueError):
     """An argument is malformed or outside the supported range."""
+
+
+class RefusedPoint(InputError):
+    """This α is refused, though another may not be."""
+
+
+class Notice(UserWarning):
+    """The input was accepted, but not quite as it stood."""
 
 
 class NoSolution(ArithmeticError):

@@ -5,7 +5,9 @@ import pytest
 
 def _forget_derivations():
     for name, module in list(sys.modules.items()):
-        if name.startswith(("derivations.replica", "numerics.problems")):
+        if name.startswith(
+            ("derivations.replica", "derivations.models", "numerics.problems", "numerics.proof")
+        ):
             for member in vars(module).values():
                 getattr(member, "cache_clear", lambda: None)()
 

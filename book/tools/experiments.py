@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from numerics import files, simulate
+from numerics import simulate
+from numerics.io import files
 
 TARGET = Path(__file__).resolve().parents[2] / "notebooks" / "data" / "experiments.json"
 

@@ -14,13 +14,15 @@ from typing import Any
 
 import derivations
 import numerics
+from derivations import stages
+from derivations.appendix.document import Derivation
 from derivations.paper.report import Report
-from derivations.printing.appendix import Derivation
+from derivations.step import Rule
+from numerics.api.equations import SaddlePointEquations
+from numerics.api.records import Record
 from numerics.cli.parser import build_parser
-from numerics.problems.equations import SaddlePointEquations
-from numerics.records import Record
 from numerics.reference.entries import Entry
-from numerics.sweeps import Failure
+from numerics.sweeps.curves import Failure
 
 COMMANDS = """<!-- Written by book/tools/interface.py from numerics/cli/parser.py: edit that, then run `make pages`. -->
 
@@ -33,9 +35,8 @@ API = """<!-- Written by book/tools/interface.py from the docstrings: edit those
 
 # Python API
 
-These are the names in `numerics.__all__` and `derivations.__all__`. They are public, and keep working in later releases.
-The chapters also import from deeper modules, which may change. The [manual](reference.md) has the conventions, and the
-ranges that are offered.
+These are the names in the `__all__` of `numerics`, `derivations` and `derivations.stages`. They are public, and keep working in
+later releases. The chapters use no others. The [manual](reference.md) has the conventions, and the [offers](offers.md) the ranges.
 
 In a signature, `Real` is an `int`, `float`, `str`, `Fraction` or `Decimal`, and `Mpf` is an `mpmath.mpf`. A `Spectrum` is
 a name, a path, or a sequence or 1-D array of eigenvalues. A `Status` is [one of three words](reference.md#ground-states).
@@ -52,6 +53,10 @@ RETURNED_NOTE = (
     "The public functions hand these out. Rely on their attributes, but not on where they are defined."
 )
 RETURNED = (Record, Entry, Failure, Report, Derivation, SaddlePointEquations)
+VALUES = {
+    "BINARY": "The prior `Discrete((-1, 1))`.",
+    "STEP": "The `Cost` that is 1 where the stability `z` is below `kappa`, and 0 above.",
+}
 CODE_WIDTH = 76  # characters that fit the page
 
 
@@ -73,7 +78,7 @@ def prose(text: str) -> str:
     return "".join(pieces)
 
 
-def _table(head: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+def table(head: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     cells = (
         [" ".join(cell.split()).replace("|", r"\|") for cell in row]
         for row in (head, ["---"] * len(head), *rows)
@@ -103,7 +108,7 @@ def _command(name: str, parser: argparse.ArgumentParser) -> Iterator[str]:
         (f"`{_invocation(action)}`", prose(_required(action.help, f"{name} {_invocation(action)}")))
         for action in dict.fromkeys([*needed, *optional, *actions])
     ]
-    yield _table(("argument", "meaning"), rows)
+    yield table(("argument", "meaning"), rows)
 
 
 def commands(parser: argparse.ArgumentParser | None = None) -> str:
@@ -187,7 +192,7 @@ def _class(name: str, kind: type, anchors: dict[Any, str]) -> Iterator[str]:
     elif issubclass(kind, Exception):
         yield f"It is a subclass of `{base.__name__}`."
     if fields := _fields(kind):
-        yield _table(("fields", "type"), fields)
+        yield table(("fields", "type"), fields)
     if members := list(_members(kind)):
         yield "\n".join(
             f"- {member}" + f": {' '.join(text.split())}" * bool(text) for member, text in members
@@ -203,6 +208,29 @@ def _module(name: str, module: ModuleType) -> Iterator[str]:
             + " ".join(" ".join(_docstring(rule, title)).split())
             for title, rule in rules.items()
         )
+
+
+def _stage(name: str, thing: Any) -> Iterator[str]:
+    """In brief: the chapters show each in use."""
+    if not inspect.ismodule(thing):
+        yield f"{_call(name, thing)}: {prose(_summary(thing, name))}"
+        return
+    members = {member: getattr(thing, member) for member in thing.__all__}
+    called = {
+        member: value
+        for member, value in members.items()
+        if inspect.isroutine(inspect.unwrap(value)) or isinstance(value, Rule)
+    }
+    values = ", ".join(f"`{member}`" for member in members if member not in called)
+    yield f"**`{name}`.** {prose(_summary(thing, name))}" + f" Symbols and values: {values}." * bool(values)
+    yield "\n".join(
+        f"- {_call(member, value)}: {prose(value.title + '.' if isinstance(value, Rule) else _summary(value, member))}"
+        for member, value in called.items()
+    )
+
+
+def _summary(thing: Any, name: str) -> str:
+    return " ".join(_required(thing.__doc__, name).split("\n\n")[0].split())
 
 
 def _heading(name: str, thing: Any) -> tuple[str, str]:
@@ -230,6 +258,10 @@ def api(packages: tuple[ModuleType, ...] = (numerics, derivations)) -> str:
             parts.append(f"### {_heading(name, thing)[0]}")
             if inspect.isclass(thing):
                 parts += _class(name, thing, links)
+            elif inspect.ismodule(thing):
+                parts += _module(name, thing)
             else:
-                parts += _module(name, thing) if inspect.ismodule(thing) else _function(name, thing)
+                parts += _function(name, thing) if callable(thing) else [prose(VALUES[name])]
+    parts += ["## `derivations.stages`", *_docstring(stages, "stages")]
+    parts += [part for name in stages.__all__ for part in _stage(name, getattr(stages, name)) if part]
     return "\n\n".join(parts) + "\n"

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import interface
+import offered
 
 from derivations.checks.verdict import Verdict
+from derivations.notation.layout import display
 from derivations.paper.ledger import LEDGER
 from derivations.paper.record import Finding, Record
 from derivations.paper.report import SCOPES, steps_summary
-from derivations.printing.layout import display
 from numerics.reference import layout, storage
 from numerics.reference.entries import shortened
 
@@ -205,6 +206,7 @@ PAGES = {
     "equations.md": equations,
     "errata.md": errata,
     "tables.md": tables,
+    "offers.md": offered.page,
     "commands.md": interface.commands,
     "api.md": interface.api,
 }

@@ -1,1 +1,1 @@
-"""The objects of a replica calculation, and the rules that rewrite them."""
+"""The rules. Each rewrites an expression, and names the route that checks it."""

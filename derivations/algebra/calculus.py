@@ -7,16 +7,15 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.adoption import expression
-from derivations.algebra.averages import (
-    Average,
-    GaussianAverage,
-    LabelAverage,
-    PriorAverage,
-    Smoothed,
-)
-from derivations.algebra.cases import moving_edges, singularities
-from derivations.algebra.nodes import (
+from derivations.checks import routes
+from derivations.checks.domain import Domain
+from derivations.checks.equality import equal
+from derivations.checks.verdict import Verdict
+from derivations.errors import NotDerivable
+from derivations.objects.adoption import expression
+from derivations.objects.averages import Average, GaussianAverage, LabelAverage, PriorAverage, Smoothed
+from derivations.objects.cases import moving_edges, singularities
+from derivations.objects.nodes import (
     Binder,
     Folded,
     Minimum,
@@ -26,12 +25,7 @@ from derivations.algebra.nodes import (
     linear_terms,
     rewrite,
 )
-from derivations.algebra.plain import exact
-from derivations.checks import routes
-from derivations.checks.domain import Domain
-from derivations.checks.equality import equal
-from derivations.checks.verdict import Verdict
-from derivations.errors import NotDerivable
+from derivations.objects.plain import exact
 from derivations.step import Line, rule
 
 
@@ -139,8 +133,8 @@ def absorb_label(expr: sp.Expr) -> sp.Expr:
             if isinstance(part, Minimum):
                 return Minimum(flipped(part.args[0]).xreplace({v: -v for v in part.bound}), *part.bound)
             if isinstance(part, Moreau):
-                cost, variable, field, softness = part.args
-                return Moreau(cost.xreplace({variable: -variable}), variable, -flipped(field), softness)
+                cost, variable, field, susceptibility = part.args
+                return Moreau(cost.xreplace({variable: -variable}), variable, -flipped(field), susceptibility)
             return part.func(*map(flipped, part.args)) if part.args else flips.get(part, part)
 
         plus, minus = (node.integrand.subs(node.variable, sign) for sign in (1, -1))
@@ -219,6 +213,7 @@ def _is_spurious(solution: Mapping[sp.Symbol, sp.Expr], slope: sp.Expr) -> bool:
 
 
 def stationary_point(expr: sp.Expr, *variables: sp.Symbol) -> dict[sp.Symbol, sp.Expr]:
+    """The value of each variable at the only point that is stationary in them all."""
     terms = sp.Add(*linear_terms(expr)).as_independent(*variables, as_Add=True)[1]
     gradient = [terms.diff(variable) for variable in variables]
     # SymPy lists only some zeros of a periodic or piecewise function, or of one that needs Lambert's W.
@@ -257,30 +252,40 @@ def tidied(expr: sp.Expr) -> sp.Expr:
     return min(sp.expand(cancelled), sp.factor(cancelled), algebraic, key=sp.count_ops) + rest
 
 
-def _on_values(before: sp.Expr, after: sp.Expr, values: Sequence[sp.Expr]) -> Verdict:
-    return routes.identity(before, after, prior=[(float(value), 1.0) for value in values])
+def _on_values(
+    before: sp.Expr, after: sp.Expr, values: Sequence[sp.Expr], masses: Sequence[sp.Expr] | None = None
+) -> Verdict:
+    law = zip(map(float, values), map(float, masses or [1] * len(values)), strict=True)
+    return routes.identity(before, after, prior=list(law))
 
 
 @rule("Sum over the values of a weight", _on_values, "definition")
-def discrete_prior(expr: sp.Expr, values: Sequence[sp.Expr]) -> sp.Expr:
-    """The counting measure on `values`. Opposite values pair up into a hyperbolic cosine."""
-
+def discrete_prior(
+    expr: sp.Expr, values: Sequence[sp.Expr], masses: Sequence[sp.Expr] | None = None
+) -> sp.Expr:
+    """Each of the `values` counts once, or with its mass. Opposite values pair up into a hyperbolic cosine."""
     values = [exact(expression(value)) for value in values]
     if not values or len(set(values)) < len(values) or not all(value.is_comparable for value in values):
         raise NotDerivable(f"the values of a weight must be different real numbers; got {values}")
+    masses = [exact(expression(mass)) for mass in masses or [1] * len(values)]
+    if len(masses) != len(values) or not all(mass.is_comparable and mass > 0 for mass in masses):
+        raise NotDerivable(f"each value needs one positive mass; got {masses}")
+    law = dict(zip(values, masses, strict=True))
 
     def summed(node: sp.Basic) -> sp.Expr | None:
         if not isinstance(node, PriorAverage) or node.ranges:
             return None
         if not isinstance(node.integrand, sp.exp):
-            return sp.Add(*(node.integrand.subs(node.variable, value) for value in values))
+            return sp.Add(*(law[value] * node.integrand.subs(node.variable, value) for value in values))
         terms = []
-        for value in values:
+        for value, mass in law.items():
             exponent, mirrored = (node.integrand.exp.subs(node.variable, sign * value) for sign in (1, -1))
-            if value == 0 or -value not in values:
-                terms.append(sp.exp(exponent))
+            if value == 0 or law.get(-value) != mass:
+                terms.append(mass * sp.exp(exponent))
             elif value > 0:
-                terms.append(2 * sp.exp((exponent + mirrored) / 2) * sp.cosh((exponent - mirrored) / 2))
+                terms.append(
+                    2 * mass * sp.exp((exponent + mirrored) / 2) * sp.cosh((exponent - mirrored) / 2)
+                )
         return sp.Add(*terms)
 
     return rewrite(expr, summed, "average over one weight")

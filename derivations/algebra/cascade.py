@@ -7,12 +7,14 @@ from functools import cache
 
 import sympy as sp
 
-from derivations.algebra.averages import Cascade, GaussianAverage, Smoothed
-from derivations.algebra.nodes import Folded, require_unused, rewrite
 from derivations.checks import routes
 from derivations.errors import NotDerivable
+from derivations.objects.averages import Cascade, GaussianAverage, Smoothed
+from derivations.objects.nodes import Folded, require_unused, rewrite
 from derivations.step import rule
 from derivations.symbols import h, noise
+
+__all__ = ["exponent", "level_derivative", "variance"]
 
 
 @rule("Write the nested averages as a recursion", routes.identity)

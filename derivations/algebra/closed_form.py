@@ -6,13 +6,13 @@ import math
 
 import sympy as sp
 
-from derivations.algebra.averages import GaussianAverage
-from derivations.algebra.cases import Case, cases, sign, with_real_roots
-from derivations.algebra.nodes import linear_terms, rewrite
-from derivations.algebra.tails import Band, GaussianMass, density
 from derivations.checks import routes
 from derivations.checks.domain import Domain
 from derivations.errors import NotDerivable
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.cases import Case, cases, sign, with_real_roots
+from derivations.objects.nodes import linear_terms, rewrite
+from derivations.objects.tails import GaussianMass, TruncatedMoment, density
 from derivations.step import rule
 
 
@@ -70,7 +70,7 @@ def _integral(term: sp.Expr, variable: sp.Symbol, case: Case) -> sp.Expr:
     polynomial = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if factor not in exponentials))
     if not (case.lower.is_infinite or case.upper.is_infinite) and _curves_upwards(whole, variable):
         bands = (
-            c * Band(power, sp.factor(square), _tidy(sp.S(linear)), *case[:2])
+            c * TruncatedMoment(power, sp.factor(square), _tidy(sp.S(linear)), *case[:2])
             for power, c in enumerate(_taylor(polynomial, variable, 0))
         )
         return sp.exp(_tidy(sp.S(constant))) * sp.Add(*bands)

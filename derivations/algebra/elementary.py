@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.nodes import rewrite
-from derivations.algebra.tails import GaussianMass, H
-from derivations.checks import far, routes
+from derivations.checks import large_limits, routes
 from derivations.errors import NotDerivable
+from derivations.objects.nodes import rewrite
+from derivations.objects.tails import GaussianMass, H
 from derivations.step import rule
+
+__all__ = ["integrate_rational", "minimise"]
 
 
 def with_factored_bases(expr: sp.Expr) -> sp.Expr:
     """Factor what stands under each root, so that its positive factors come out."""
     return expr.replace(sp.Pow, lambda base, power: (base if power.is_Integer else sp.factor(base)) ** power)
+
+
+@rule("Add a term", lambda before, after, term: routes.identity(before + term, after), "definition")
+def add(expr: sp.Expr, term: sp.Expr) -> sp.Expr:
+    """To both sides."""
+    return expr + term
 
 
 @rule("Multiply out", routes.identity)
@@ -30,7 +38,7 @@ def gather_roots(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     return expr.subs(variable, 0) * over / under
 
 
-@rule("Take the limit, in which the leading terms cancel", far.huge, "limit")
+@rule("Take the limit, in which the leading terms cancel", large_limits.huge, "limit")
 def slow_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
     """The limit large → ∞, by SymPy's series."""
     small = sp.Dummy(positive=True)
@@ -56,7 +64,7 @@ def minimise(expr: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
     return sp.simplify(expr.xreplace(positive_stationary_point(expr, *variables)))
 
 
-@rule("Integrate from zero", far.antiderivative, "definition")
+@rule("Integrate from zero", large_limits.antiderivative, "definition")
 def integrate_from_zero(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     """The antiderivative that vanishes at zero."""
     primitive = sp.integrate(expr, variable)

@@ -15,15 +15,18 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from derivations import symbols
-from derivations.algebra.cases import Case, cases, piecewise, sign
-from derivations.algebra.nodes import Minimum, Moreau, rewrite
-from derivations.algebra.ranges import Within, first_zero, just_above, nearby, range_of
+from derivations.algebra.pieces import is_quadratic
 from derivations.checks import routes
 from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
+from derivations.objects.cases import Case, cases, piecewise, sign
+from derivations.objects.nodes import Minimum, Moreau, rewrite
+from derivations.objects.ranges import Within, first_zero, just_above, nearby, range_of
 from derivations.step import rule
 
-FIELD, _SOFTNESS = sp.Dummy("h", real=True), sp.Dummy("chi", positive=True)
+__all__ = ["envelope_cases", "kinks"]
+
+FIELD, _CHI = sp.Dummy("h", real=True), sp.Dummy("chi", positive=True)
 
 
 class Regime(NamedTuple):
@@ -74,7 +77,7 @@ def _quadratic_pieces(cost: sp.Expr, z: sp.Symbol) -> list[Case]:
 
 def _sites(cost: sp.Expr, z: sp.Symbol) -> list[_Site]:
     """From left to right. A corner holds the minimiser for a while if the cost jumps there, or its slope rises."""
-    penalty, sites, before = (z - FIELD) ** 2 / (2 * _SOFTNESS), [], None
+    penalty, sites, before = (z - FIELD) ** 2 / (2 * _CHI), [], None
     for lower, _, formula in _quadratic_pieces(cost, z):
         if before is not None:
             change = sp.expand(formula - before)
@@ -91,13 +94,13 @@ def _sites(cost: sp.Expr, z: sp.Symbol) -> list[_Site]:
     return sites
 
 
-def _root(square: sp.Expr, softness: sp.Expr) -> sp.Expr:
+def _root(square: sp.Expr, susceptibility: sp.Expr) -> sp.Expr:
     """The positive square root, factor by factor, with the signs that the factors have at this χ."""
     factors = (factor.as_base_exp() for factor in sp.Mul.make_args(sp.factor(square)))
-    return sp.Mul(*((sign(base.subs(_SOFTNESS, softness)) * base) ** (power / 2) for base, power in factors))
+    return sp.Mul(*((sign(base.subs(_CHI, susceptibility)) * base) ** (power / 2) for base, power in factors))
 
 
-def _handover(left: sp.Expr, right: sp.Expr, softness: sp.Expr) -> sp.Expr:
+def _handover(left: sp.Expr, right: sp.Expr, susceptibility: sp.Expr) -> sp.Expr:
     """The field at which the left site stops being the lower. Their difference is quadratic, and rises there."""
     square, linear, constant = (
         sp.cancel(sp.expand((left - right).diff(FIELD, n).subs(FIELD, 0) / sp.factorial(n)))
@@ -109,7 +112,7 @@ def _handover(left: sp.Expr, right: sp.Expr, softness: sp.Expr) -> sp.Expr:
     spread = sp.cancel(sp.expand(centre**2 - constant / square))
     if sp.expand(sp.numer(spread)) == 0:
         return _in_parts(centre)
-    return _in_parts(centre) + sign(square.subs(_SOFTNESS, softness)) * _root(spread, softness)
+    return _in_parts(centre) + sign(square.subs(_CHI, susceptibility)) * _root(spread, susceptibility)
 
 
 def _in_parts(fraction: sp.Expr) -> sp.Expr:
@@ -142,7 +145,7 @@ def _closes(span: Case, start: sp.Expr, horizon: sp.Expr) -> sp.Expr | None:
     if span.lower.is_infinite or span.upper.is_infinite or (width := span.upper - span.lower).is_positive:
         return None
     beyond = horizon + sp.Rational(1, 10**30)
-    zero = first_zero(width, _SOFTNESS, start, beyond)
+    zero = first_zero(width, _CHI, start, beyond)
     return None if zero == beyond else zero
 
 
@@ -151,10 +154,21 @@ def envelope_cases(cost: sp.Expr, z: sp.Symbol, h: sp.Expr, chi: sp.Expr) -> lis
     lower, upper = (chi, chi) if chi.is_number else range_of(chi)
     for regime in regimes(cost, z):
         if nearby(regime.lower) <= nearby(lower) and nearby(upper) <= nearby(regime.upper):
-            names = {FIELD: h, _SOFTNESS: chi}
+            names = {FIELD: h, _CHI: chi}
             return [Case(*(part.xreplace(names) for part in case)) for case in regime.cases]
     ends = ", ".join(str(regime.upper) for regime in regimes(cost, z) if regime.upper.is_finite)
     raise NotDerivable(f"the cases of the minimum change at {chi} = {ends}: confine it to one range first")
+
+
+@lru_cache(maxsize=64)
+def kinks(cost: sp.Expr, susceptibility: sp.Expr = symbols.chi) -> dict[sp.Expr, sp.Expr]:
+    """The fields at which the slope of the cost's envelope jumps, and the jumps. A convex cost has none."""
+    found = envelope_cases(cost, symbols.z, FIELD, susceptibility) if is_quadratic(cost, symbols.z) else []
+    jumps = {
+        left.upper: sp.expand((right.formula - left.formula).diff(FIELD).xreplace({FIELD: left.upper}))
+        for left, right in pairwise(found)
+    }
+    return {field: jump for field, jump in jumps.items() if sp.expand(sp.numer(sp.together(jump))) != 0}
 
 
 def _within(variable: sp.Symbol, *ends: sp.Expr) -> dict[sp.Symbol, Within]:
@@ -198,7 +212,7 @@ def minimise_by_cases(expr: sp.Expr) -> sp.Expr:
     """Open each minimum of a piecewise-quadratic cost, convex or not, plus a quadratic such as (z − h)²/2χ."""
 
     def opened(envelope: Moreau) -> sp.Expr:
-        cost, z, field, softness = envelope.args
-        return piecewise(envelope_cases(cost, z, field, softness), field)
+        cost, z, field, susceptibility = envelope.args
+        return piecewise(envelope_cases(cost, z, field, susceptibility), field)
 
     return opening_minima(expr, opened)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derivations.algebra.averages import Average, Cascade, GaussianAverage, split_off_constants
-from derivations.algebra.cases import sign, with_real_roots
-from derivations.algebra.nodes import Moreau
-from derivations.algebra.tails import GaussianMass, H
 from derivations.checks.domain import Domain
 from derivations.checks.equality import equal
 from derivations.errors import NotDerivable
+from derivations.objects.averages import Average, Cascade, GaussianAverage, split_off_constants
+from derivations.objects.cases import sign, with_real_roots
+from derivations.objects.nodes import Moreau
+from derivations.objects.tails import GaussianMass, H
 
 _CONTINUOUS = (sp.exp, H, GaussianMass, sp.erf, sp.tanh, sp.atan, sp.cosh, sp.sinh, sp.cos, sp.sin, sp.Abs)
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, GaussianAverage, split_off_constants
 from derivations.algebra.calculus import derivative
 from derivations.algebra.leading import Growth
-from derivations.algebra.nodes import (
+from derivations.checks import asymptotics, routes
+from derivations.checks.equality import equal
+from derivations.errors import NotDerivable
+from derivations.objects.averages import Average, GaussianAverage, split_off_constants
+from derivations.objects.nodes import (
     Det,
     Moreau,
     QuadraticForm,
@@ -17,9 +20,6 @@ from derivations.algebra.nodes import (
     linear_terms,
     rewrite,
 )
-from derivations.checks import asymptotics, routes
-from derivations.checks.equality import equal
-from derivations.errors import NotDerivable
 from derivations.step import rule
 from derivations.symbols import beta, r, z
 
@@ -78,12 +78,12 @@ def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
         sums = [term for term in cost.atoms(sp.Add) if any(t.has(gaussian) and t.is_Mul for t in term.args)]
         field = min(sums, key=sp.count_ops, default=gaussian)
         mean, spread = field.subs(gaussian, 0), field.diff(gaussian)
-        cost, softness = cost.xreplace({field: variable}), sp.cancel(beta * spread**2)
-        if cost == 0 or cost.has(gaussian, beta) or softness.has(gaussian, beta):
+        cost, susceptibility = cost.xreplace({field: variable}), sp.cancel(beta * spread**2)
+        if cost == 0 or cost.has(gaussian, beta) or susceptibility.has(gaussian, beta):
             raise NotDerivable(
                 f"the integrand is not exp(−βV) of a field whose spread in {gaussian} is O(β^(−1/2))"
             )
-        return sp.exp(-beta * Moreau(cost, variable, mean, softness))
+        return sp.exp(-beta * Moreau(cost, variable, mean, susceptibility))
 
     return split_off_constants(rewrite(expr, peak, f"average over {gaussian}"))
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, split_off_constants
 from derivations.algebra.calculus import tidied
 from derivations.algebra.leading import is_positive
-from derivations.algebra.nodes import rewrite
 from derivations.checks import routes
 from derivations.checks.domain import Domain
+from derivations.objects.averages import Average, split_off_constants
+from derivations.objects.nodes import rewrite
 from derivations.step import rule
 
 

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 
 import sympy as sp
 
-from derivations.algebra.averages import CorrelatedAverage, GaussianAverage, PriorAverage
-from derivations.algebra.covariance import Entry
-from derivations.algebra.nodes import (
+from derivations.checks import routes
+from derivations.errors import NotDerivable
+from derivations.objects.averages import CorrelatedAverage, GaussianAverage, PriorAverage
+from derivations.objects.covariance import Entry
+from derivations.objects.nodes import (
     Det,
     MatrixProduct,
     QuadraticForm,
@@ -18,9 +20,7 @@ from derivations.algebra.nodes import (
     linear_terms,
     rewrite,
 )
-from derivations.algebra.parisi import ParisiMatrix, filled_in
-from derivations.checks import routes
-from derivations.errors import NotDerivable
+from derivations.objects.parisi import ParisiMatrix, filled_in
 from derivations.step import rule
 from derivations.symbols import r
 

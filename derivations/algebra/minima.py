@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.algebra.averages import split_off_constants
-from derivations.algebra.cases import Case, piecewise, sign
-from derivations.algebra.nodes import Moreau, rewrite
 from derivations.algebra.pieces import is_quadratic, pieces
 from derivations.algebra.proximal import centres
 from derivations.checks import asymptotics
 from derivations.errors import NotDerivable
+from derivations.objects.averages import split_off_constants
+from derivations.objects.cases import Case, piecewise, sign
+from derivations.objects.nodes import Moreau, rewrite
 from derivations.step import rule
 
 Interval = tuple[sp.Expr, sp.Expr]

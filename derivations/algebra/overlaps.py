@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.averages import CorrelatedAverage, DualAverage, GaussianAverage, nest, peel
-from derivations.algebra.nodes import (
+from derivations.checks import asymptotics, routes
+from derivations.errors import NotDerivable
+from derivations.objects.averages import CorrelatedAverage, DualAverage, GaussianAverage, nest, peel
+from derivations.objects.nodes import (
     OverlapIntegral,
     QuadraticForm,
     Tr,
@@ -17,8 +19,6 @@ from derivations.algebra.nodes import (
     rewrite,
     the_only,
 )
-from derivations.checks import asymptotics, routes
-from derivations.errors import NotDerivable
 from derivations.step import rule
 from derivations.symbols import a, alpha, b, constraint, d, indexed, m, r, u, w, z
 
@@ -141,6 +141,11 @@ def inverse_fourier(expr: sp.Expr) -> sp.Expr:
     return rewrite(expr, fields, "Fourier integral of a Gaussian")
 
 
+def samples() -> sp.Expr:
+    """The number of samples as d → ∞. This is the definition of α, and every model takes it from here."""
+    return alpha * d
+
+
 @rule("Keep the exponent as d → ∞ with m = αd", asymptotics.large_d, "limit", reads=[d, m, alpha])
 def saddle_point_method(expr: sp.Expr) -> sp.Expr:
     """∫dQ dQ̂ exp(dΦ) → Φ. The integral is exp(d extr Φ) to leading order."""
@@ -149,7 +154,7 @@ def saddle_point_method(expr: sp.Expr) -> sp.Expr:
         if isinstance(factor, OverlapIntegral):
             return sp.Add(*map(logarithm, sp.Mul.make_args(factor.args[0])))
         base, power = factor.as_base_exp()
-        return power.subs(m, alpha * d) / d * sp.log(base)
+        return power.subs(m, samples()) / d * sp.log(base)
 
     if not isinstance(expr, OverlapIntegral) or (exponent := logarithm(expr)).has(d):
         raise NotDerivable("the expression is not an integral over overlaps of an exponential in d")

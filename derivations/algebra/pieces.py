@@ -9,9 +9,9 @@ from itertools import combinations, pairwise
 import sympy as sp
 from sympy.core.relational import Relational
 
-from derivations.algebra.cases import Case, ascending, inside, piecewise, sign
 from derivations.checks import routes
 from derivations.errors import NotDerivable
+from derivations.objects.cases import Case, ascending, inside, piecewise, sign
 from derivations.step import rule
 
 MOST_PIECES = 9

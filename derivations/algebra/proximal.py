@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.averages import GaussianAverage, Smoothed
 from derivations.algebra.envelope import opening_minima
-from derivations.algebra.nodes import Binder, Moreau, rewrite
 from derivations.checks import branches, routes
 from derivations.errors import NotDerivable
+from derivations.objects.averages import GaussianAverage, Smoothed
+from derivations.objects.nodes import Binder, Moreau, rewrite
 from derivations.step import rule
 from derivations.symbols import beta, chi, u
 
@@ -24,15 +24,17 @@ class Proximal(Binder):
 
     def fdiff(self, argindex: int) -> sp.Expr:
         """In the field (3) or in χ (4), by the implicit function theorem."""
-        slope, z, field, softness = self.args
+        slope, z, field, susceptibility = self.args
         arguments = sp.Dummy(), sp.Dummy()
         equation = z + arguments[1] * slope - arguments[0]
         change = -equation.diff(arguments[argindex - 3]) / equation.diff(z)
-        return change.xreplace({z: self, arguments[0]: field, arguments[1]: softness})
+        return change.xreplace({z: self, arguments[0]: field, arguments[1]: susceptibility})
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        slope, z, _, softness = self.args
-        explicit = -softness * slope.diff(symbol).xreplace({z: self}) * self.fdiff(3) if symbol != z else 0
+        slope, z, _, susceptibility = self.args
+        explicit = (
+            -susceptibility * slope.diff(symbol).xreplace({z: self}) * self.fdiff(3) if symbol != z else 0
+        )
         return explicit + sum(self.fdiff(place + 1) * self.args[place].diff(symbol) for place in (2, 3))
 
 
@@ -81,13 +83,13 @@ def minimise_smoothly(expr: sp.Expr) -> sp.Expr:
     """Open each minimum of a smooth convex cost v plus (z − h)²/2χ. At the minimum, z − h is −χv′(z)."""
 
     def opened(envelope: Moreau) -> sp.Expr:
-        cost, z, field, softness = envelope.args
+        cost, z, field, susceptibility = envelope.args
         if any(
             switch.has(z) for switch in cost.atoms(*branches.SWITCHES, *branches.STAIRCASES)
         ) or not is_convex(cost, z):
             raise NotDerivable(f"the cost {cost} is not known to be smooth and convex")
-        point = Proximal(cost.diff(z), z, field, softness)
-        return (cost + softness * cost.diff(z) ** 2 / 2).xreplace({z: point})
+        point = Proximal(cost.diff(z), z, field, susceptibility)
+        return (cost + susceptibility * cost.diff(z) ** 2 / 2).xreplace({z: point})
 
     return opening_minima(expr, opened)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derivations.algebra.averages import (
+from derivations.checks import routes
+from derivations.errors import NotDerivable
+from derivations.objects.averages import (
     Average,
     CorrelatedAverage,
     GaussianAverage,
@@ -14,10 +16,8 @@ from derivations.algebra.averages import (
     nest,
     peel,
 )
-from derivations.algebra.nodes import QuadraticForm, require_unused, rewrite
-from derivations.algebra.parisi import ParisiMatrix
-from derivations.checks import routes
-from derivations.errors import NotDerivable
+from derivations.objects.nodes import QuadraticForm, require_unused, rewrite
+from derivations.objects.parisi import ParisiMatrix
 from derivations.step import rule
 from derivations.symbols import a, indexed, noise, r, replica_indices, u
 

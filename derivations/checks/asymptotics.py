@@ -8,8 +8,6 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import DualAverage, GaussianAverage, LabelAverage
-from derivations.algebra.nodes import Extremum, Haar, OverlapIntegral, ReplicaMatrix, Tr, TraceOf, the_only
 from derivations.checks import samples
 from derivations.checks.arithmetic import Accuracy
 from derivations.checks.comparison import Values, decide
@@ -18,6 +16,8 @@ from derivations.checks.explicit import write_out
 from derivations.checks.routes import unaveraged
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
+from derivations.objects.averages import DualAverage, GaussianAverage, LabelAverage
+from derivations.objects.nodes import Extremum, Haar, OverlapIntegral, ReplicaMatrix, Tr, TraceOf, the_only
 from derivations.symbols import alpha, beta, chi, constraint, d, m, r, y, z
 
 

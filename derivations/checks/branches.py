@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
-from derivations.algebra.averages import Average, GaussianAverage, LabelAverage
-from derivations.algebra.nodes import Folded, Minimum
-from derivations.algebra.tails import GaussianMass, H
 from derivations.checks.explicit import Diagonalised, Jointly, LatticeSum
+from derivations.objects.averages import Average, GaussianAverage, LabelAverage
+from derivations.objects.nodes import Folded, Minimum
+from derivations.objects.tails import GaussianMass, H
 
 BINDERS = (Folded, sp.Integral, Jointly, Diagonalised, LatticeSum)
 SWITCHES = (sp.Abs, sp.sign, sp.Heaviside, sp.Max, sp.Min, sp.KroneckerDelta, Relational)

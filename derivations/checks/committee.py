@@ -11,8 +11,6 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra import votes
-from derivations.algebra.votes import FieldAverage, GivenFields, K, q_d, q_s, rho, variance
 from derivations.checks import integrals
 from derivations.checks.arithmetic import Accuracy, NotReal
 from derivations.checks.asymptotics import limit
@@ -20,6 +18,8 @@ from derivations.checks.comparison import Values, decide
 from derivations.checks.evaluator import Evaluator, Point
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
+from derivations.objects import votes
+from derivations.objects.votes import FieldAverage, GivenFields, K, q_d, q_s, rho, variance
 from derivations.symbols import alpha, r
 
 Channel = tuple[tuple[int, sp.Expr], ...]  # pairs (y, P_y)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from derivations import symbols as table
-from derivations.algebra.nodes import factored
-from derivations.algebra.ranges import Within
 from derivations.checks import samples
-from derivations.printing.text import plain_text
+from derivations.notation.text import plain_text
+from derivations.objects.nodes import factored
+from derivations.objects.ranges import Within
 
 Coordinates = Mapping[sp.Symbol, float]
 Ranges = Mapping[sp.Symbol, tuple[float, float]]

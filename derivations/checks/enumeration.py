@@ -7,6 +7,19 @@ from itertools import combinations, product
 
 import sympy as sp
 
+__all__ = [
+    "PLANE",
+    "SPACE",
+    "correlation",
+    "dichotomies",
+    "errors",
+    "fewest_errors",
+    "gibbs_averages",
+    "labellings",
+    "mean",
+    "rademacher_complexity",
+]
+
 Signs = tuple[int, ...]
 Points = Sequence[Sequence[int]]
 
@@ -16,6 +29,7 @@ SPACE: Points = ((3, 1, -1), (1, 2, 2), (-1, 3, 1), (-3, -2, 4), (2, -3, 2), (1,
 
 
 def labellings(count: int) -> list[Signs]:
+    """Every way to give so many points the labels ±1."""
     return list(product((-1, 1), repeat=count))
 
 
@@ -35,14 +49,17 @@ def dichotomies(points: Points) -> set[Signs]:
 
 
 def correlation(labels: Signs, answers: Signs) -> sp.Rational:
+    """The mean product of a label and its answer."""
     return sp.Rational(sum(y * f for y, f in zip(labels, answers, strict=True)), len(labels))
 
 
 def errors(labels: Signs, answers: Signs) -> int:
+    """The number of answers that differ from their labels."""
     return sum(y != f for y, f in zip(labels, answers, strict=True))
 
 
 def mean(values: Sequence[sp.Expr]) -> sp.Expr:
+    """The exact arithmetic mean."""
     return sp.Add(*values) / len(values)
 
 

@@ -8,8 +8,6 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, Cascade, split_off_constants
-from derivations.algebra.nodes import Moreau
 from derivations.checks import branches, samples
 from derivations.checks.comparison import decide
 from derivations.checks.evaluator import Evaluator, Setting, setting_for
@@ -17,6 +15,8 @@ from derivations.checks.explicit import Sizes
 from derivations.checks.parts import Pair, differing_parts, without_shared_terms
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
+from derivations.objects.averages import Average, Cascade, split_off_constants
+from derivations.objects.nodes import Moreau
 from derivations.symbols import constraint, r
 
 _MOST_OPERATIONS = 600

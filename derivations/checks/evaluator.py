@@ -11,13 +11,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from derivations.algebra.averages import Average, DualAverage, GaussianAverage
-from derivations.algebra.nodes import OverlapIntegral
-from derivations.algebra.tails import GaussianMass, H, density
 from derivations.checks import arithmetic, branches, extrema, integrals, samples
 from derivations.checks.arithmetic import Accuracy, NotReal
 from derivations.checks.branches import Edge, degree
 from derivations.checks.explicit import Jointly, LatticeSum, Sizes, write_out
+from derivations.objects.averages import Average, DualAverage, GaussianAverage
+from derivations.objects.nodes import OverlapIntegral
+from derivations.objects.tails import GaussianMass, H, density
 
 Point = Mapping[sp.Symbol, Any]
 
@@ -311,13 +311,13 @@ class _Printer:
     def _print_Minimum(self, minimum: sp.Expr) -> str:
         return f"extrema.minimum(I, {self._lambda(*minimum.args)}, {self._shape(*minimum.args)})"
 
-    def _print_Band(self, band: sp.Expr) -> str:
+    def _print_TruncatedMoment(self, band: sp.Expr) -> str:
         (power, square, linear, *ends), t = band.args, sp.Dummy(real=True)
         return self.print(sp.Integral(density(t) * t**power * sp.exp(square * t**2 + linear * t), (t, *ends)))
 
     def _print_Proximal(self, point: sp.Expr) -> str:
-        slope, variable, field, softness = point.args
-        return f"extrema.rising_zero(I, {self._lambda(variable + softness * slope - field, variable)})"
+        slope, variable, field, susceptibility = point.args
+        return f"extrema.rising_zero(I, {self._lambda(variable + susceptibility * slope - field, variable)})"
 
     def _print_Extremum(self, extremum: sp.Expr) -> str:
         start = [samples.typical(variable) for variable in extremum.bound]

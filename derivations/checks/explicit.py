@@ -8,9 +8,9 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, Cascade, CorrelatedAverage, Smoothed
-from derivations.algebra.covariance import Entry
-from derivations.algebra.nodes import (
+from derivations.objects.averages import Average, Cascade, CorrelatedAverage, Smoothed
+from derivations.objects.covariance import Entry
+from derivations.objects.nodes import (
     Det,
     Extremum,
     MatrixProduct,
@@ -21,7 +21,7 @@ from derivations.algebra.nodes import (
     Tr,
     TraceOf,
 )
-from derivations.algebra.parisi import ParisiMatrix
+from derivations.objects.parisi import ParisiMatrix
 from derivations.symbols import r
 
 Sizes = Mapping[sp.Symbol, Any]

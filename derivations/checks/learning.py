@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
-from derivations.algebra.averages import GaussianAverage
-from derivations.algebra.nodes import the_only
 from derivations.checks.arithmetic import Accuracy
 from derivations.checks.comparison import Values, decide
 from derivations.checks.evaluator import Point, evaluators
 from derivations.checks.integrals import Integrator
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.nodes import the_only
 from derivations.symbols import d
 
 Instance = tuple[Mapping[sp.Symbol, sp.Expr], sp.Expr]

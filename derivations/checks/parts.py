@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from derivations.algebra.averages import Average
-from derivations.algebra.nodes import (
+from derivations.objects.averages import Average
+from derivations.objects.nodes import (
     Binder,
     Extremum,
     OverlapIntegral,

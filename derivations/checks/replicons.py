@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from derivations.algebra.nodes import Moreau, outermost
 from derivations.checks import extrema, integrals
 from derivations.checks.arithmetic import Accuracy, TooCostly
 from derivations.checks.comparison import Values, decide
+from derivations.checks.equality import identical
 from derivations.checks.evaluator import Evaluator, Point, evaluators
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.nodes import Moreau, outermost
 from derivations.symbols import (
     Omega,
     alpha,
@@ -25,6 +27,19 @@ from derivations.symbols import (
     overlap,
     q0,
 )
+
+
+def determinant(before: sp.Expr, after: sp.Expr, coupling: sp.Expr = alpha) -> Verdict:
+    """The curvature of a quadratic from its values at unit splittings. Each average is taken for a number."""
+    names = {
+        part: sp.Symbol(f"A{k}") for k, part in enumerate([coupling, *outermost(before, GaussianAverage)])
+    }
+    quadratic = sp.Lambda((delta, delta_hat), before.xreplace(names))
+    own, conjugate = quadratic(1, 0) + quadratic(-1, 0), quadratic(0, 1) + quadratic(0, -1)
+    mixed = (quadratic(1, 1) + quadratic(-1, -1) - own - conjugate) / 2
+    whole = own * conjugate - mixed**2 if before.has(delta_hat) else own
+    ratio = whole / whole.xreplace({names[coupling]: 0})
+    return identical(ratio, after.xreplace(names), "the determinant of second differences")
 
 
 def differences(before: sp.Expr, after: sp.Expr, steps: int = 0, level: int = 0) -> Verdict:
@@ -77,21 +92,21 @@ def second_differences(before: sp.Expr, after: sp.Expr) -> Verdict:
 
     Across a kink the average grows as the inverse of the grid's step.
     """
-    cost, variable, _, softness = outermost(before, Moreau)[0].args
-    minimum = Evaluator(Moreau(cost, variable, h, softness))
+    cost, variable, _, susceptibility = outermost(before, Moreau)[0].args
+    minimum = Evaluator(Moreau(cost, variable, h, susceptibility))
 
     def loads(point: Point, per_unit: int, *strides: int) -> list[float]:
         point = {symbol: float(value) for symbol, value in point.items()}
         fields = [k / per_unit for k in range(-6 * per_unit, 6 * per_unit + 1)]
         envelope = [minimum({**point, h: field}).real for field in fields]
-        law = _field_law(fields, envelope, point, softness)
+        law = _field_law(fields, envelope, point, susceptibility)
         means = (
             sum(mass * (low - 2 * middle + high) ** 2 for mass, low, middle, high in rows)
             * (per_unit / stride) ** 4
             for stride in strides
             for rows in [zip(law[stride:], envelope, envelope[stride:], envelope[2 * stride :], strict=False)]
         )
-        return [point[alpha] * point[softness] ** 2 * mean for mean in means]
+        return [point[alpha] * point[susceptibility] ** 2 * mean for mean in means]
 
     method = "second differences of a brute-force minimum"
     survey = Survey(symbols=before.free_symbols, most=3)

@@ -7,9 +7,6 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import Cascade, GaussianAverage, PriorAverage
-from derivations.algebra.nodes import Extremum, linear_terms
-from derivations.algebra.parisi import ParisiMatrix
 from derivations.checks import branches, extrema, samples
 from derivations.checks.arithmetic import Accuracy
 from derivations.checks.comparison import Values, decide
@@ -18,6 +15,9 @@ from derivations.checks.evaluator import Evaluator, Point, evaluators, setting_f
 from derivations.checks.explicit import Sizes
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
+from derivations.objects.averages import Cascade, GaussianAverage, PriorAverage
+from derivations.objects.nodes import Extremum, linear_terms
+from derivations.objects.parisi import ParisiMatrix
 from derivations.symbols import r, u
 
 

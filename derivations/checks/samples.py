@@ -13,9 +13,10 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import Average, DualAverage, PriorAverage
-from derivations.algebra.covariance import Covariance
-from derivations.algebra.nodes import Det, Haar, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr, TraceOf
+from derivations.objects.averages import Average, DualAverage, PriorAverage
+from derivations.objects.covariance import Covariance
+from derivations.objects.nodes import Det, Haar, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr, TraceOf
+from derivations.objects.votes import FieldAverage
 from derivations.symbols import V, a, b, beta, block_sizes, constraint, d, m, r, v, x, y, z
 
 PRIOR = ((-0.6, 0.7), (0.9, 0.5))  # (value, mass); the masses do not add up to one
@@ -78,6 +79,7 @@ def stand_ins(*exprs: sp.Expr, wavy: bool = False) -> dict[Any, Callable[..., sp
         )
     haar = Haar.given_by(sp.Lambda((y, z), -y * z / 2 + (y * z) ** 2 / 7 + y**2 * z / 9))
     generic = {constraint: factor, V: sp.Lambda((y, z), cost), v: sp.Lambda(z, _BUMP), Haar: haar}
+    generic[FieldAverage] = sp.Lambda(z, z)  # at one value of the fields
     return generic | {Covariance: Covariance.given_by(sp.Lambda(z, z / 9 + z**2 / 11 + z**3 / 13))}
 
 

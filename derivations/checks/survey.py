@@ -11,14 +11,14 @@ from itertools import islice
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derivations.algebra.averages import Average, GaussianAverage, LabelAverage, PriorAverage
-from derivations.algebra.nodes import Haar, Minimum, outermost
 from derivations.checks import branches
 from derivations.checks.branches import Edge
 from derivations.checks.cells import MOST_CELLS, Cells, Gauge, Signs, remoteness
 from derivations.checks.domain import Coordinates, Domain, Ranges
 from derivations.checks.evaluator import Evaluator, Point
-from derivations.printing.text import plain_text
+from derivations.notation.text import plain_text
+from derivations.objects.averages import Average, GaussianAverage, LabelAverage, PriorAverage
+from derivations.objects.nodes import Haar, Minimum, outermost
 
 
 class Survey:

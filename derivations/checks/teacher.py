@@ -6,13 +6,13 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.algebra.averages import LabelAverage
 from derivations.checks.arithmetic import Accuracy
 from derivations.checks.comparison import Values, decide
 from derivations.checks.evaluator import Point, evaluators
 from derivations.checks.routes import identity, slope_at, slope_of
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict
+from derivations.objects.averages import LabelAverage
 from derivations.symbols import r
 
 slope_at_one = slope_at(r, 1.0, 5e-4, 8)

@@ -11,10 +11,19 @@ import mpmath
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derivations.algebra.averages import Average, CorrelatedAverage, GaussianAverage
-from derivations.algebra.nodes import Extremum, Minimum, Moreau, ReplicaMatrix, SlopeAtZero
 from derivations.checks.arithmetic import Accuracy, Budget, TooCostly, is_finite
 from derivations.checks.evaluator import Evaluator, Point
+from derivations.objects.averages import Average, CorrelatedAverage, GaussianAverage
+from derivations.objects.nodes import (
+    Extremum,
+    Minimum,
+    Moreau,
+    Numerical,
+    ReplicaMatrix,
+    SlopeAtZero,
+    as_code,
+    as_number,
+)
 
 _BUDGET = 1e9  # some twenty seconds
 _DOUBLE_DIGITS = 12
@@ -60,6 +69,7 @@ def _settled(evaluator: Evaluator, point: Point, digits: int, floor: float = 0) 
     raise ArithmeticError(f"{digits} digits could not be reached")
 
 
+@as_number.register(Numerical)
 @lru_cache(maxsize=256)
 def number(expr: sp.Expr, bits: int) -> sp.Expr | None:
     """None where its digits cannot be reached, so that `evalf` leaves the expression as it is."""
@@ -70,6 +80,7 @@ def number(expr: sp.Expr, bits: int) -> sp.Expr | None:
     return sp.Float(value.real, precision=bits) + sp.I * sp.Float(value.imag, precision=bits)
 
 
+@as_code.register(Numerical)
 def code(expr: sp.Expr, printer: Any) -> str:
     """Source for `sympy.lambdify`: a call back to this module."""
     _LAMBDIFIED.append(evaluator := _evaluator(expr))

@@ -8,6 +8,8 @@ import sympy as sp
 
 from derivations.symbols import alpha, d, m
 
+__all__ = ["cover_recursion", "cover_share", "sauer_share", "threshold"]
+
 k = sp.Symbol("k", integer=True)
 alpha_vc = sp.Symbol("alpha_VC", positive=True)
 

@@ -2,7 +2,10 @@
 
 import sympy as sp
 
-from derivations.symbols import alpha, d, m
+from derivations.algebra.overlaps import samples
+from derivations.symbols import d, m
+
+__all__ = ["correlation", "energy_per_dimension", "error_rate", "rademacher_complexity"]
 
 correlation = sp.Symbol("R", real=True)  # the mean of y·f(x) over the samples
 
@@ -13,7 +16,8 @@ def error_rate(product: sp.Expr = correlation) -> sp.Expr:
 
 
 def energy_per_dimension(product: sp.Expr = correlation) -> sp.Expr:
-    return (m * error_rate(product) / d).subs(m, alpha * d)
+    """The number of errors over d, at this mean product of label and answer."""
+    return (m * error_rate(product) / d).subs(m, samples())
 
 
 def rademacher_complexity(energy: sp.Expr) -> sp.Expr:

@@ -5,11 +5,13 @@ from functools import cache
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import GaussianAverage
-from derivations.algebra.nodes import rewrite
 from derivations.checks import asymptotics, routes
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.nodes import rewrite
 from derivations.step import Line, Step, rule
 from derivations.symbols import X, alpha, d, i, indexed, m, nu, xi0, z
+
+__all__ = ["correlation", "crosstalk_moment", "first_correction", "signal", "unit_variances"]
 
 SITES, OTHERS = (i, 1, d), (nu, 1, m - 1)
 
@@ -67,6 +69,7 @@ def chance_right() -> Line:
 
 
 def correlation() -> Line:
+    """The mean product of a label and the answer of Hebb's rule."""
     return _outcome(r"R_\mathrm{Hebb}", 1, -1)
 
 

@@ -5,12 +5,23 @@ from functools import cache
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import GaussianAverage
-from derivations.algebra.nodes import Minimum, rewrite, the_only
 from derivations.checks import asymptotics, learning, routes
 from derivations.checks.verdict import Verdict
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.nodes import Minimum, rewrite, the_only
 from derivations.step import Line, Step, rule
 from derivations.symbols import X, alpha, d, i, indexed, m, mu, y
+
+__all__ = [
+    "Gamma",
+    "angle",
+    "complexity",
+    "component_variance",
+    "correlation",
+    "large_dimension",
+    "maximise",
+    "radial_average",
+]
 
 Gamma = sp.Symbol("Gamma", positive=True)
 angle = sp.Symbol("phi", real=True)
@@ -67,6 +78,7 @@ def best_correlation() -> Step:
 
 @cache
 def component_variance() -> Step:
+    """The variance of one component of Xy."""
     component = sp.Sum(indexed(X, mu) * indexed(y, mu), (mu, 1, m))
     square = GaussianAverage(component**2, indexed(X, mu), [(mu, 1, m)])
     return Line(r"\mathbb{E}\,(Xy)_i^2", square).then(rules.second_moment)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import GaussianAverage, LabelAverage, PriorAverage
 from derivations.algebra.matrices import stationary_matrix
-from derivations.algebra.nodes import (
+from derivations.objects.averages import GaussianAverage, LabelAverage, PriorAverage
+from derivations.objects.nodes import (
     Det,
     Extremum,
     QuadraticForm,
@@ -27,7 +27,7 @@ from derivations.paper.printed import (
 )
 from derivations.paper.record import Claim, Record
 from derivations.replica import action
-from derivations.replica.zero_temperature import boltzmann_factor
+from derivations.replica.loss import boltzmann_factor
 from derivations.symbols import Q, V, X, a, alpha, b, beta, constraint, d, i, indexed, m, mu, r, w, y, z
 
 SITES, SAMPLES = (i, 1, d), (mu, 1, m)

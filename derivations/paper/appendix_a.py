@@ -7,9 +7,9 @@ from collections.abc import Callable
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.tails import H
 from derivations.checks import asymptotics
 from derivations.learning import hebb
+from derivations.objects.tails import H
 from derivations.paper.record import Claim, Record
 from derivations.symbols import X, alpha, d, i, indexed, m, nu, xi0, y
 

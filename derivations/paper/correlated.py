@@ -6,17 +6,11 @@ from functools import partial
 
 import sympy as sp
 
-from derivations.algebra.averages import LabelAverage, PriorAverage, SpectralAverage
 from derivations.algebra.calculus import stationary_point
-from derivations.algebra.nodes import Extremum, Haar, linear_terms
 from derivations.checks.spectra import haar_integral
 from derivations.checks.verdict import Verdict
-from derivations.paper.free_energies import NAMES, extremised
-from derivations.paper.printed import E, half, one_step_exponential, terms_with
-from derivations.paper.record import Claim, Record
-from derivations.replica import rotational, rotational_sphere, spectra
-from derivations.replica.free_energy import free_energy as iid_free_energy
-from derivations.replica.rotational import (
+from derivations.models import multipliers, rotational, spectra
+from derivations.models.rotational import (
     chi_u,
     chi_u_hat,
     chi_w,
@@ -30,6 +24,12 @@ from derivations.replica.rotational import (
     v_w,
     v_w_hat,
 )
+from derivations.objects.averages import LabelAverage, PriorAverage, SpectralAverage
+from derivations.objects.nodes import Extremum, Haar, linear_terms
+from derivations.paper.free_energies import NAMES, extremised
+from derivations.paper.printed import E, half, one_step_exponential, terms_with
+from derivations.paper.record import Claim, Record
+from derivations.replica.free_energy import free_energy as iid_free_energy
 from derivations.symbols import (
     Lambda_x,
     Lambda_y,
@@ -185,7 +185,7 @@ RECORDS = [
     Record("38", "definition", "Their zero-temperature limit", "24_rotational#zero-temperature",
            latex=r"e_\mathrm{gs,RI} = \lim_{\beta\to\infty} \Phi_\mathrm{RI}(\alpha, \beta)",
            note="The paper only sketches the limit. The book takes it on the sphere, at RS and 1RSB.",
-           derivations=lambda: [rotational_sphere.without_conjugate(), rotational_sphere.reduced(), *map(rotational_sphere.generic_energy, (0, 1))]),
+           derivations=lambda: [multipliers.spherical_potential(), *map(multipliers.generic_energy, (0, 1))]),
     Record("75", "verified", "The RS free energy", RS, lambda: [_total(0)], note="Shown with the three terms written out."),
     Record("76", "verified", "The RS coupling term", RS, partial(_term, 0, "0")),
     Record("77", "verified", "The RS weight term", RS, partial(_term, 0, "w")),

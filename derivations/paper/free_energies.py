@@ -8,10 +8,10 @@ from functools import partial
 
 import sympy as sp
 
-from derivations.algebra.averages import LabelAverage, PriorAverage
-from derivations.algebra.nodes import Extremum
-from derivations.algebra.parisi import ParisiMatrix
 from derivations.checks.equality import equal_to_first_order
+from derivations.objects.averages import LabelAverage, PriorAverage
+from derivations.objects.nodes import Extremum
+from derivations.objects.parisi import ParisiMatrix
 from derivations.paper import printed as pieces
 from derivations.paper.printed import NORMALISED, REPLICAS, E, half, lebesgue, psi_out, psi_w, step_at
 from derivations.paper.record import Claim, Record

@@ -7,16 +7,17 @@ from functools import partial
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import LabelAverage
-from derivations.algebra.nodes import Extremum
-from derivations.algebra.tails import density
 from derivations.checks.evaluator import Evaluator, Setting
 from derivations.checks.verdict import Verdict
-from derivations.model import STEP
+from derivations.formulation import ground_state_functional
+from derivations.objects.averages import LabelAverage
+from derivations.objects.nodes import Extremum
+from derivations.objects.tails import density
 from derivations.paper.printed import E, derived_psi_out, envelope, psi_out, step_at
 from derivations.paper.record import Claim, Record
 from derivations.replica.free_energy import spherical_free_energy
-from derivations.replica.zero_temperature import boltzmann_factor, energy, generic_energy
+from derivations.replica.loss import boltzmann_factor
+from derivations.replica.zero_temperature import generic_energy
 from derivations.symbols import Omega, Q, V, alpha, beta, chi, constraint, kappa, q0, q1, u, x, xi0, xi1, y, z
 
 Delta_q, omega = sp.Symbol(r"{\Delta q}", positive=True), sp.Symbol("omega", positive=True)
@@ -37,7 +38,8 @@ def _step_energy() -> list[Claim]:
     given_up = sp.Integral(density(xi0), (xi0, -sp.oo, edge))
     pulled = sp.Integral(density(xi0) * (xi0 - kappa) ** 2 / (2 * chi), (xi0, edge, kappa))
     printed = Extremum(-1 / (2 * chi) + alpha * (given_up + pulled), chi)
-    return [Claim(r"e_\mathrm{gs}^\mathrm{(rs)}", printed, energy(0, STEP).expr, energy(0, STEP))]
+    step = ground_state_functional("rs").derivation
+    return [Claim(r"e_\mathrm{gs}^\mathrm{(rs)}", printed, step.expr, step)]
 
 
 def _one_step_energy(gap: sp.Expr) -> list[Claim]:

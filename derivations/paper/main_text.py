@@ -8,8 +8,6 @@ from functools import partial
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import GaussianAverage, LabelAverage
-from derivations.algebra.nodes import SlopeAtZero
 from derivations.checks import enumeration as tiny
 from derivations.checks.comparison import decide
 from derivations.checks.evaluator import evaluators
@@ -19,8 +17,10 @@ from derivations.checks.verdict import Verdict, all_of
 from derivations.learning import counting, linear
 from derivations.learning.errors import correlation as R
 from derivations.learning.errors import energy_per_dimension, error_rate, rademacher_complexity
+from derivations.models import continuous, growth
+from derivations.objects.averages import GaussianAverage, LabelAverage
+from derivations.objects.nodes import SlopeAtZero
 from derivations.paper.record import Claim, Record
-from derivations.replica import continuous, growth
 from derivations.step import Line
 from derivations.symbols import X, alpha, beta, constraint, d, indexed, m, mu, r, y
 

@@ -11,13 +11,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from derivations import rules, symbols
-from derivations.algebra import plain
-from derivations.algebra.averages import Average
-from derivations.algebra.nodes import Haar, Minimum, ReplicaMatrix
-from derivations.algebra.parisi import ParisiMatrix
-from derivations.algebra.plain import key
-from derivations.algebra.tails import H
 from derivations.errors import NotDerivable
+from derivations.objects import plain
+from derivations.objects.averages import Average
+from derivations.objects.nodes import Haar, Minimum, ReplicaMatrix
+from derivations.objects.parisi import ParisiMatrix
+from derivations.objects.plain import key
+from derivations.objects.tails import H
 
 TABLE = {key(symbol.name): symbol for symbol in vars(symbols).values() if isinstance(symbol, sp.Symbol)}
 GENERIC = (symbols.V, symbols.constraint)

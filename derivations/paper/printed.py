@@ -6,8 +6,8 @@ from functools import cache
 
 import sympy as sp
 
-from derivations.algebra.averages import CorrelatedAverage, GaussianAverage, LabelAverage, PriorAverage
-from derivations.algebra.nodes import Minimum, QuadraticForm, conjugate_matrix, linear_terms, overlap_matrix
+from derivations.objects.averages import CorrelatedAverage, GaussianAverage, LabelAverage, PriorAverage
+from derivations.objects.nodes import Minimum, QuadraticForm, conjugate_matrix, linear_terms, overlap_matrix
 from derivations.step import Line, Step
 from derivations.symbols import (
     Q,
@@ -79,8 +79,8 @@ def psi_out(steps: int) -> sp.Expr:
     return LabelAverage(E(sp.log(one_step_sample() if steps else rs_sample()), xi0), y) / (x if steps else 1)
 
 
-def envelope(field: sp.Expr, softness: sp.Expr = chi) -> sp.Expr:
-    return Minimum(V(y, z) + (z - field) ** 2 / (2 * softness), z)
+def envelope(field: sp.Expr, susceptibility: sp.Expr = chi) -> sp.Expr:
+    return Minimum(V(y, z) + (z - field) ** 2 / (2 * susceptibility), z)
 
 
 def terms_with(expr: sp.Expr, *kinds: type | sp.Basic) -> sp.Expr:

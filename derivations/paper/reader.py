@@ -9,16 +9,16 @@ from typing import Any, Literal
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derivations.algebra import plain
-from derivations.algebra.nodes import Minimum, Moreau
-from derivations.algebra.parisi import ParisiMatrix
 from derivations.checks.equality import equal
 from derivations.checks.parts import Pair, differing_parts
 from derivations.checks.verdict import Scope, Verdict, all_of, located
 from derivations.errors import NotDerivable
+from derivations.notation.text import from_latex, plain_text
+from derivations.objects import plain
+from derivations.objects.nodes import Minimum, Moreau
+from derivations.objects.parisi import ParisiMatrix
 from derivations.paper import notation
 from derivations.paper.record import Claim, Record
-from derivations.printing.text import from_latex, plain_text
 from derivations.step import Line
 from derivations.symbols import Q, r
 

@@ -10,10 +10,10 @@ from typing import Any, Literal
 import sympy as sp
 
 from derivations.algebra.calculus import tidied
-from derivations.algebra.nodes import Extremum, Moreau
-from derivations.algebra.parisi import ParisiMatrix
 from derivations.checks.equality import equal, equal_to_first_order, first_order
 from derivations.checks.verdict import Verdict, all_of
+from derivations.objects.nodes import Extremum, Moreau
+from derivations.objects.parisi import ParisiMatrix
 from derivations.step import Line, Step
 
 Judgement = Literal["definition", "cited", "assumption", "verified", "misprint"]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from derivations.checks.verdict import Verdict
+from derivations.notation.layout import aligned_rows
+from derivations.notation.text import from_latex, from_prose, plain_text
 from derivations.paper.record import Finding, Record
-from derivations.printing.layout import aligned_rows
-from derivations.printing.text import from_latex, from_prose, plain_text
 
 SCOPES = {
     "exact": "exact for all sizes",

@@ -1,1 +1,1 @@
-"""The calculation of Appendix B, one module a stage. Each function returns its last step."""
+"""The calculation of Appendix B for any prior and loss, one module a stage."""

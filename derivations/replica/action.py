@@ -5,10 +5,20 @@ from functools import cache
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import GaussianAverage, LabelAverage, PriorAverage
-from derivations.algebra.nodes import conjugate_matrix
+from derivations.objects.averages import GaussianAverage, LabelAverage, PriorAverage
+from derivations.objects.nodes import conjugate_matrix
 from derivations.step import Line, Step
 from derivations.symbols import X, a, b, constraint, d, i, indexed, j, m, mu, r, w, y
+
+__all__ = [
+    "POTENTIAL",
+    "conjugate_matrix",
+    "field_correlation",
+    "moment",
+    "partition_function",
+    "potential",
+    "spherical_potential",
+]
 
 POTENTIAL = r"\Phi^{(r)}"
 
@@ -23,19 +33,26 @@ def field(
 def partition_function() -> Line:
     """The definition of Z, eqs. (20) and (39)."""
     weight = sp.Product(constraint(indexed(y, mu), field(i, (mu,))), (mu, 1, m))
-    return Line(r"\mathcal{Z}", PriorAverage(weight, indexed(w, i), [(i, 1, d)]), 39)
+    return Line(r"\mathcal{Z}", PriorAverage(weight, indexed(w, i), [(i, 1, d)]), 39, origin="definition")
 
 
 def moment() -> Line:
     """The definition of the r-th moment of Z over Gaussian data and random labels."""
     over_data = GaussianAverage(partition_function().expr ** r, indexed(X, mu, i), [(mu, 1, m), (i, 1, d)])
-    return Line(r"\mathbb{E}\,\mathcal{Z}^r", LabelAverage(over_data, indexed(y, mu), [(mu, 1, m)]), 41)
+    return Line(
+        r"\mathbb{E}\,\mathcal{Z}^r",
+        LabelAverage(over_data, indexed(y, mu), [(mu, 1, m)]),
+        41,
+        origin="definition",
+    )
 
 
 def field_correlation() -> Line:
     """The definition of E[z^a z^b] for one sample."""
     product = field(i, replica=(a,)) * field(j, replica=(b,))
-    return Line(r"\mathbb{E}\,z^a z^b", GaussianAverage(product, indexed(X, i), [(i, 1, d)]))
+    return Line(
+        r"\mathbb{E}\,z^a z^b", GaussianAverage(product, indexed(X, i), [(i, 1, d)]), origin="definition"
+    )
 
 
 @cache

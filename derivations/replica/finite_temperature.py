@@ -1,144 +1,160 @@
-"""Free energies for a given cost, the quantities that follow from them, and the frozen solution."""
+"""The free energy of a model, the entropy of its solutions, and the frozen state of discrete weights."""
 
 from __future__ import annotations
 
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache
 
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import GaussianAverage, Smoothed
-from derivations.algebra.nodes import rewrite
+from derivations.algebra.proximal import around_the_peak
 from derivations.checks import routes
 from derivations.errors import NotDerivable
-from derivations.learning.errors import rademacher_complexity
-from derivations.model import STEP
-from derivations.replica.free_energy import binary_free_energy, spherical_free_energy
-from derivations.replica.saddle_point import Functional
-from derivations.replica.zero_temperature import boltzmann_factor, with_cost
+from derivations.functional import Functional, stationary
+from derivations.losses import Loss
+from derivations.model import RS, Ansatz, Discrete, Prior
+from derivations.objects.averages import Smoothed
+from derivations.objects.nodes import linear_terms
+from derivations.replica.free_energy import with_prior
+from derivations.replica.loss import as_convolution, boltzmann_factor, centred, complexity, free, with_loss
 from derivations.step import Line, Step, rule
 from derivations.symbols import (
+    Q,
+    Q_hat,
     alpha,
     beta,
     block_sizes,
     conjugate_overlap,
-    h,
-    kappa,
+    noise,
     overlap,
     q0,
     q0_hat,
-    q1,
     u,
-    x,
     xi0,
     xi1,
 )
 
-
-@rule("Write the inner average as a convolution", routes.identity)
-def as_convolution(expr: sp.Expr, shared: sp.Symbol | tuple[sp.Symbol, ...], gaussian: sp.Symbol) -> sp.Expr:
-    """The integrand sees this Gaussian and the shared ones only through one field h."""
-    outer = shared if isinstance(shared, tuple) else (shared,)
-
-    def smoothed(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, GaussianAverage) and node.variable == gaussian):
-            return None
-        sums = [
-            term
-            for term in node.atoms(sp.Add)
-            if any(t.has(gaussian) and not t.has(*outer) for t in term.args)
-        ]
-        field = min(sums, key=sp.default_sort_key).as_independent(*outer, gaussian, as_Add=True)[1]
-        field = -field if field.diff(gaussian).could_extract_minus_sign() else field
-        function = node.integrand.xreplace(
-            {term: term - term.diff(gaussian) / field.diff(gaussian) * (field - h) for term in sums}
-        )
-        if function.has(*outer, gaussian):
-            raise NotDerivable("the integrand depends on more than one field")
-        return Smoothed(function, h, field.subs(gaussian, 0), field.diff(gaussian), 0)
-
-    return rewrite(expr, smoothed, f"average over {gaussian}")
+__all__ = ["for_loss", "nested", "thermodynamics", "without_errors"]
 
 
-def for_step_cost(line: Line) -> Step:
-    """Put the step cost in, and do the average over the private Gaussian."""
-    return with_cost(line.then(rules.substitute, boltzmann_factor()), STEP).then(rules.integrate_gaussian, u)
+def order_parameters(prior: Prior, ansatz: Ansatz) -> tuple[sp.Symbol, ...]:
+    """(Q, Q̂) if the norm can vary, then the overlaps, the block sizes and, for discrete weights, the conjugates."""
+    levels, discrete = range(ansatz.steps + 1), isinstance(prior, Discrete)
+    norm = (Q, Q_hat) if isinstance(prior, Discrete) and len(prior.squares) > 1 else ()
+    conjugates = map(conjugate_overlap, levels) if discrete else ()
+    return free((*norm, *map(overlap, levels), *block_sizes(ansatz.steps), *conjugates), ansatz)
 
 
-def thermodynamics(free_energy: sp.Expr) -> dict[str, sp.Expr]:
-    """Φ = e − s/β. At a saddle point only the explicit dependence on β counts."""
+def for_loss(generic: Line, loss: Loss, steps: int) -> Step:
+    """With the average over the private Gaussian done or, for a smooth cost, written as a convolution."""
+    line = generic.then(rules.substitute, boltzmann_factor())
+    if loss.is_smooth:
+        return with_loss(line.then(as_convolution, tuple(map(noise, range(steps + 1))), u), loss)
+    return with_loss(line, loss).then(rules.integrate_gaussian, u)
+
+
+@lru_cache(maxsize=64)
+def nested(prior: Prior, loss: Loss, steps: int) -> Step:
+    """The free energy, with one average for each level."""
+    return for_loss(with_prior(prior, steps), loss, steps)
+
+
+def at_the_peak(line: Line) -> Line:
+    """With the inner average of a smooth cost centred, if there is one."""
+    return line.then(around_the_peak) if line.expr.has(Smoothed) else line
+
+
+@rule("Give the Gaussian of the weights a name of its own", routes.identity)
+def apart(expr: sp.Expr) -> sp.Expr:
+    """Averages over one variable share a grid, and the sharp one of the weights would set that of the slow one."""
+    weights, samples = sp.Add(*linear_terms(expr)).as_independent(alpha, as_Add=True)
+    return weights.xreplace({xi0: xi1}) + samples
+
+
+@lru_cache(maxsize=64)
+def free_energy(prior: Prior, loss: Loss, ansatz: Ansatz) -> Line:
+    """Φ at RS or 1RSB, in the form that is evaluated."""
+    if ansatz.steps > (0 if loss.is_smooth else 1):
+        raise NotDerivable("at finite beta its averages are nested more than two deep")
+    if ansatz.centred or not ansatz.steps:
+        return centred(at_the_peak(nested(prior, loss, ansatz.steps)), ansatz)
+    line = with_prior(prior, 1).then(rules.substitute, boltzmann_factor()).then(as_convolution, xi0, xi1)
+    return with_loss(line, loss).then(rules.integrate_gaussian, u)
+
+
+def _for_quadrature(prior: Prior, loss: Loss, ansatz: Ansatz) -> Line:
+    line = free_energy(prior, loss, ansatz)
+    return line.then(apart) if isinstance(prior, Discrete) and loss.is_smooth else line
+
+
+def thermodynamics(line: Line) -> dict[str, sp.Expr]:
+    """The energy and entropy in Φ = e − s/β. At a saddle point only the explicit dependence on β counts."""
     # Term by term, so that what does not depend on β cancels exactly: the energy can be as small as exp(−β).
-    energy = rules.multiply(free_energy, beta).diff(beta)
-    return {"energy": energy, "entropy": beta * (energy - free_energy)}
+    energy = rules.multiply(line.expr, beta).diff(beta)
+    return {"energy": energy, "entropy": beta * (energy - line.expr)}
 
 
-@cache
-def step_free_energy(weights: str, steps: int) -> Step:
-    return for_step_cost((binary_free_energy if weights == "binary" else spherical_free_energy)(steps))
+@lru_cache(maxsize=64)
+def thermal(prior: Prior, loss: Loss, ansatz: Ansatz) -> Functional:
+    """Its stationary value is the free energy."""
+    line = _for_quadrature(prior, loss, ansatz)
+    return stationary(line, order_parameters(prior, ansatz), **thermodynamics(line))
 
 
-def order_parameters(weights: str, steps: int) -> tuple[sp.Symbol, ...]:
-    levels = range(steps + 1)
-    conjugates = map(conjugate_overlap, levels) if weights == "binary" else ()
-    return (*map(overlap, levels), *block_sizes(steps), *conjugates)
+@lru_cache(maxsize=64)
+def frozen(prior: Prior, loss: Loss, ansatz: Ansatz) -> Functional:
+    """Stationary in β too, so that the entropy vanishes. Its value is the ground-state energy of discrete weights."""
+    line = _for_quadrature(prior, loss, ansatz)
+    return stationary(line, (*order_parameters(prior, ansatz), beta), **complexity(loss, line))
 
 
-@cache
-def symmetric(weights: str) -> Functional:
-    line = step_free_energy(weights, 0)
-    return Functional(line, order_parameters(weights, 0), (alpha, beta, kappa), thermodynamics(line.expr))
-
-
-@cache
-def one_step(weights: str) -> Functional:
-    line = step_free_energy(weights, 1).then(as_convolution, xi0, xi1)
-    return Functional(line, order_parameters(weights, 1), (alpha, beta, kappa), thermodynamics(line.expr))
-
-
-def one_step_sphere() -> Functional:
-    return one_step("spherical")
-
-
-@cache
-def block_size_alone() -> Functional:
-    """On the sphere, at given overlaps. Its slope at x = 1 tells whether clusters of that size lower the entropy."""
-    return Functional(one_step_sphere().derivation, (x,), (q0, q1, alpha, beta, kappa))
-
-
-@cache
-def two_step_frozen() -> Functional:
-    """The binary 1RSB solution at its own temperature of zero entropy, where a second step freezes it."""
-    plain = one_step("binary")
-    observables = {"rademacher": rademacher_complexity(plain.expr)}
-    return Functional(plain.derivation, (*plain.variables, beta), (alpha, kappa), observables)
-
-
-@cache
-def frozen() -> Functional:
-    """Zero entropy is stationarity in β, so β* is one more variable, and the value is the ground-state energy."""
-    line = step_free_energy("binary", 0)
-    return Functional(
-        line, (q0, q0_hat, beta), (alpha, kappa), {"rademacher": rademacher_complexity(line.expr)}
-    )
-
-
-def entropy_at_zero_temperature(line: Line) -> Step:
-    """Below capacity the energy vanishes, and −βΦ is the entropy of the solutions."""
+@lru_cache(maxsize=64)
+def without_errors(line: Line) -> Step:
+    """For a cost that is 0 or 1, −βΦ becomes the entropy of the weights that make no error."""
     return line.then(rules.multiply, -beta, name=r"-\beta\Phi").then(rules.take_limit, beta, name="s")
 
 
-@cache
-def zero_energy(weights: str, steps: int) -> Step:
-    return entropy_at_zero_temperature(step_free_energy(weights, steps))
+@lru_cache(maxsize=64)
+def entropy(prior: Prior, loss: Loss, ansatz: Ansatz) -> Functional:
+    """Its stationary value is that entropy, at RS."""
+    return stationary(
+        centred(without_errors(nested(prior, loss, 0)), ansatz), order_parameters(prior, ansatz)
+    )
 
 
-@cache
-def symmetric_entropy(weights: str) -> Functional:
-    return Functional(zero_energy(weights, 0), order_parameters(weights, 0), (alpha, kappa))
+@lru_cache(maxsize=64)
+def halves(prior: Prior, loss: Loss, cold: bool) -> tuple[Functional, Functional]:
+    """For discrete weights, the two parts of −βΦ or, if `cold`, of the entropy: that of the weights, and of one sample.
+
+    The first reports the q₀ that makes it stationary in q̂₀, so that a search can scan q̂₀.
+    """
+    line = entropy(prior, loss, RS).derivation if cold else free_energy(prior, loss, RS)
+    whole = line.then(rules.multiply, 1 if cold else -beta)
+    weights, samples = whole.expr.as_independent(alpha, as_Add=True)
+    conjugate = [Q_hat] if Q_hat in order_parameters(prior, RS) else []
+    return (
+        stationary(whole.part("s_w", weights), conjugate, q0=rules.solve_linear(weights.diff(q0_hat), q0)),
+        stationary(whole.part("s_y", samples).then(rules.substitute, {alpha: 1})),
+    )
 
 
-@cache
-def binary_capacity() -> Functional:
-    """The α at which that entropy vanishes."""
-    line = zero_energy("binary", 0).then(rules.solve_linear, alpha, name=r"\alpha_c")
-    return Functional(line, (q0, q0_hat), (kappa,))
+@rule("Take the factor of one size of weight out of the sum over the weights", routes.identity)
+def factor_out(expr: sp.Expr, square: sp.Rational) -> sp.Expr:
+    """Only the other sizes then hold Q̂ under the logarithm, so its derivatives do not cancel however rare they are."""
+    exponent = (Q_hat - q0_hat * int(expr.has(q0_hat))) * square / 2
+
+    def factored(node: sp.log) -> sp.Expr:
+        # With mean zero, this gives the curvature in Q̂ a scale. A quadrature would else chase the tail that makes it up.
+        padding = sum((Q_hat * square) ** 2 * xi for xi in node.free_symbols & {xi0, xi1})
+        terms = (sp.powsimp(term * sp.exp(-exponent)) for term in sp.Add.make_args(node.args[0]))
+        rest = sp.Add(*terms).replace(sp.exp, lambda power: sp.exp(sp.expand(power)))
+        return exponent + padding + sp.log(rest)
+
+    return expr.replace(lambda node: isinstance(node, sp.log) and node.has(Q_hat), factored)
+
+
+@lru_cache(maxsize=16)
+def around_one_size(functional: Functional, square: sp.Rational) -> Functional:
+    """The same RS functional, written for discrete weights of which nearly all have this square."""
+    return replace(functional, derivation=functional.derivation.then(factor_out, square))

@@ -1,14 +1,14 @@
 """The free energy under an ansatz with any number of steps, eqs. (48) to (69)."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.averages import LabelAverage, PriorAverage
-from derivations.algebra.nodes import Det, Tr, conjugate_matrix, overlap_matrix, the_only
-from derivations.algebra.parisi import ParisiMatrix
-from derivations.model import BINARY
+from derivations.model import Discrete, Prior
+from derivations.objects.averages import LabelAverage, PriorAverage
+from derivations.objects.nodes import Det, Tr, conjugate_matrix, overlap_matrix, the_only
+from derivations.objects.parisi import ParisiMatrix
 from derivations.replica.action import potential, spherical_potential
 from derivations.step import Line, Step
 from derivations.symbols import (
@@ -24,6 +24,21 @@ from derivations.symbols import (
     w,
 )
 
+__all__ = [
+    "overlap_matrix",
+    "conjugate_matrix",
+    "conjugate_overlaps",
+    "constraint_term",
+    "decoupled_constraint",
+    "determinant_term",
+    "free_energy",
+    "overlaps",
+    "prior_term",
+    "spherical_free_energy",
+    "trace_term",
+    "with_prior",
+]
+
 FREE_ENERGY = r"\Phi"
 
 
@@ -33,29 +48,35 @@ def numbered(steps: int, *equations: int | None) -> int | None:
 
 
 def overlaps(steps: int, diagonal: sp.Expr = Q) -> ParisiMatrix:
+    """The Parisi matrix of overlaps with this many steps."""
     entries = [*map(overlap, range(steps + 1)), diagonal]
     return ParisiMatrix.from_entries([r, *block_sizes(steps)], entries, overlap_matrix.name)
 
 
 def conjugate_overlaps(steps: int) -> ParisiMatrix:
+    """The Parisi matrix of their conjugates."""
     entries = [*map(conjugate_overlap, range(steps + 1)), Q_hat]
     return ParisiMatrix.from_entries([r, *block_sizes(steps)], entries, conjugate_matrix.name)
 
 
 def trace_term(line: Line) -> Line:
+    """The trace in a potential."""
     trace = the_only(line.expr, Tr)
     return line.part("T", trace)
 
 
 def prior_term(line: Line) -> Line:
+    """The part of a potential that averages over the weights."""
     return line.part(r"\Psi_w^{(r)}", the_only(line.expr, PriorAverage))
 
 
 def constraint_term(line: Line) -> Line:
+    """The part of a potential that averages over a sample."""
     return line.part(r"\Psi_\mathrm{out}^{(r)}", the_only(line.expr, LabelAverage))
 
 
 def determinant_term(line: Line) -> Line:
+    """The determinant in a spherical potential."""
     return line.part("D", the_only(line.expr, Det))
 
 
@@ -67,6 +88,7 @@ def _factorised(line: Line, steps: int, equation: int | None) -> Step:
 
 
 def decoupled_prior(line: Line, steps: int, paper: tuple[int, ...] = (50, 62)) -> Step:
+    """The prior term, with one Gaussian for each level and the replicas factorised."""
     gaussians = [noise(level) for level in range(steps + 1)]
     line = prior_term(line).then(rules.sum_over_blocks, equation=numbered(steps, *paper))
     for gaussian in gaussians:
@@ -76,11 +98,13 @@ def decoupled_prior(line: Line, steps: int, paper: tuple[int, ...] = (50, 62)) -
 
 
 def decoupled_constraint(line: Line, steps: int, paper: tuple[int, ...] = (51, 63)) -> Step:
+    """The constraint term, with one Gaussian for each level and the replicas factorised."""
     equation = numbered(steps, *paper)
     return _factorised(constraint_term(line).then(rules.split_gaussian, equation=equation), steps, equation)
 
 
 def per_replica(line: Line, first_order: int | None, result: int | None) -> Step:
+    """The free energy: the slope of a potential at r = 0, over −β."""
     slope = line.then(rules.replica_limit, equation=first_order, name=r"\partial_r \Phi^{(r)}\big|_0")
     return slope.then(rules.multiply, -1 / beta, equation=result, name=FREE_ENERGY)
 
@@ -107,12 +131,18 @@ def spherical_free_energy(steps: int) -> Step:
     return per_replica(logarithms, numbered(steps, 58, 68), numbered(steps, 59, 69))
 
 
-@cache
-def binary_free_energy(steps: int) -> Step:
-    """The same for weights ±1 with the counting measure, for any cost. Q̂ cancels."""
-    return (
-        free_energy(steps)
-        .then(rules.substitute, {Q: 1})
-        .then(rules.discrete_prior, BINARY)
-        .then(rules.separate_logarithms)
+def with_values(line: Line, prior: Discrete) -> Line:
+    """With the sum over a discrete weight done. Where all the weights have one size, its factor leaves the logarithm."""
+    summed = prior.average(line)
+    return summed.then(rules.separate_logarithms) if len(prior.squares) == 1 else summed
+
+
+@lru_cache(maxsize=64)
+def with_prior(prior: Prior, steps: int) -> Line:
+    """The same for these weights, and any cost. Where they all have one size, Q is its square and Q̂ cancels."""
+    if not isinstance(prior, Discrete):
+        return spherical_free_energy(steps)
+    line = free_energy(steps)
+    return with_values(
+        line.then(rules.substitute, {Q: prior.squares[0]}) if len(prior.squares) == 1 else line, prior
     )

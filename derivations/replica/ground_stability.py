@@ -2,48 +2,44 @@
 
 from __future__ import annotations
 
-from functools import cache
-from itertools import pairwise
+from functools import lru_cache
 
 import sympy as sp
 
 from derivations import rules
-from derivations.algebra.cases import Case, piecewise
-from derivations.algebra.envelope import FIELD, envelope_cases
-from derivations.algebra.nodes import Moreau, outermost, the_only
+from derivations.algebra.envelope import FIELD, envelope_cases, kinks
 from derivations.algebra.pieces import is_quadratic
 from derivations.algebra.proximal import Proximal
 from derivations.checks import replicons
-from derivations.model import Cost
-from derivations.replica.saddle_point import Functional
-from derivations.replica.zero_temperature import generic_energy, order_parameters, with_cost
-from derivations.step import Step, rule
-from derivations.symbols import alpha, chi, kappa, noise, z
+from derivations.functional import AnyFunctional, stationary
+from derivations.losses import Loss
+from derivations.model import RS, Ansatz
+from derivations.objects.cases import Case, piecewise
+from derivations.objects.nodes import Moreau, outermost, the_only
+from derivations.replica.loss import integrated
+from derivations.replica.zero_temperature import by_ranges, confined, for_loss, generic_energy
+from derivations.step import Line, rule
+from derivations.symbols import chi, noise, z
 
-
-def kinks(cost: sp.Expr, softness: sp.Expr = chi) -> dict[sp.Expr, sp.Expr]:
-    """The fields at which the slope of the cost's envelope jumps, and the jumps. A convex cost has none."""
-    jumps = {
-        left.upper: sp.expand((right.formula - left.formula).diff(FIELD).xreplace({FIELD: left.upper}))
-        for left, right in pairwise(envelope_cases(cost, z, FIELD, softness) if is_quadratic(cost, z) else [])
-    }
-    return {field: jump for field, jump in jumps.items() if sp.expand(sp.numer(sp.together(jump))) != 0}
+__all__ = ["replicon"]
 
 
 def _curvature_response(energy: sp.Expr) -> sp.Expr:
     """1 − αχ² E_p[M″²] for the smooth part of M″. Adding εg to the envelope M adds εα E_p[g] to the energy."""
     envelope, size = the_only(energy, Moreau), sp.Dummy(real=True)
-    cost, _, field, softness = envelope.args
+    cost, _, field, susceptibility = envelope.args
     if is_quadratic(cost, z):
-        found = envelope_cases(cost, z, FIELD, softness)
+        found = envelope_cases(cost, z, FIELD, susceptibility)
         curvatures = [case.formula.diff(FIELD, 2) for case in found]
     else:
         # The envelope's slope is that of the cost at the proximal point.
-        found = [Case(-sp.oo, sp.oo, rules.minimise_smoothly(Moreau(cost, z, FIELD, softness)))]
+        found = [Case(-sp.oo, sp.oo, rules.minimise_smoothly(Moreau(cost, z, FIELD, susceptibility)))]
         point = the_only(found[0].formula, Proximal)
         curvatures = [cost.diff(z, 2).xreplace({z: point}) * point.diff(FIELD)]
     perturbed = [
-        case._replace(formula=(case.formula + size * (softness * curvature) ** 2).xreplace({FIELD: field}))
+        case._replace(
+            formula=(case.formula + size * (susceptibility * curvature) ** 2).xreplace({FIELD: field})
+        )
         for case, curvature in zip(found, curvatures, strict=True)
     ]
     return 1 - energy.xreplace({envelope: piecewise(perturbed, field)}).diff(size).xreplace({size: 0})
@@ -56,20 +52,16 @@ def envelope_replicon(energy: sp.Expr) -> sp.Expr:
     return -sp.oo if jumping else _curvature_response(energy)
 
 
-@cache
-def innermost_replicon(steps: int, cost: Cost) -> Step:
-    """Of the RS or 1RSB ground state above the capacity, in its order parameters."""
-    line = with_cost(generic_energy(steps), cost).then(envelope_replicon, name=rf"\lambda_{steps}")
-    return line if line.expr.is_infinite else line.then(rules.integrate_gaussian, noise(steps))
+@lru_cache(maxsize=64)
+def innermost(generic: Line, loss: Loss, ansatz: Ansatz, susceptibility: sp.Symbol = chi) -> Line:
+    """Of an RS or 1RSB ground state above the capacity, for χ in one of `loss.ranges`."""
+    line = confined(for_loss(generic, loss, ansatz), susceptibility)
+    line = line.then(envelope_replicon, name=rf"\lambda_{ansatz.steps}")
+    return line if loss.is_smooth else integrated(line, noise(ansatz.steps))
 
 
-# As χ → ∞ the kink of the step cost leaves for −∞, and the envelope is that of any cost that is a wall in the limit.
-_SOFT_WALL = Cost("soft wall", sp.Piecewise(((kappa - z) ** 2 / 2, z < kappa), (0, True)))
-
-
-@cache
-def capacity_replicon(steps: int) -> Functional:
-    """1 − αP, where P is the share of the samples that lie exactly on the margin."""
-    line = innermost_replicon(steps, _SOFT_WALL).then(rules.take_limit, chi)
-    variables = (symbol for symbol in order_parameters(steps) if symbol != chi)
-    return Functional(line, (), (*variables, alpha, kappa), {"replicon": line.expr})
+@lru_cache(maxsize=64)
+def replicon(loss: Loss, ansatz: Ansatz = RS) -> AnyFunctional:
+    """The same for independent data, as a function of a solution."""
+    generic = generic_energy(ansatz.steps)
+    return by_ranges(loss, lambda within: stationary(innermost(generic, loss, ansatz, within)))

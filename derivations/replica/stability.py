@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 
 import sympy as sp
 
-from derivations.algebra.averages import GaussianAverage
-from derivations.algebra.nodes import linear_terms, outermost
 from derivations.checks import replicons
 from derivations.errors import NotDerivable
-from derivations.replica.finite_temperature import (
-    as_convolution,
-    order_parameters,
-    step_free_energy,
-    zero_energy,
-)
-from derivations.replica.saddle_point import Functional
-from derivations.step import Line, Step, rule
+from derivations.functional import Functional, stationary
+from derivations.losses import Loss
+from derivations.model import RS, Discrete, Prior
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.nodes import linear_terms, outermost
+from derivations.replica.finite_temperature import at_the_peak, free_energy, nested, without_errors
+from derivations.replica.loss import as_convolution
+from derivations.step import Step, rule
 from derivations.symbols import (
     alpha,
-    beta,
     block_sizes,
     conjugate_overlap,
     delta,
     delta_hat,
-    kappa,
     noise,
     overlap,
     q0,
@@ -33,6 +29,8 @@ from derivations.symbols import (
     xi0,
     xi1,
 )
+
+__all__ = ["cluster_entropy", "delta", "splitting"]
 
 Z = sp.symbols("Z0:3", positive=True)  # a function of the field, and its first two derivatives
 
@@ -105,28 +103,32 @@ def small_splitting(expr: sp.Expr, steps: int = 0, level: int = 0) -> sp.Expr:
     return total
 
 
-@cache
-def splitting(weights: str, steps: int = 0, level: int = 0, cold: bool = False) -> Step:
-    """Of the free energy or, if `cold`, of the entropy of the configurations with no error."""
-    line = (zero_energy if cold else step_free_energy)(weights, steps + 1)
-    return line.then(small_splitting, steps, level, name="W")
+def splitting(prior: Prior, loss: Loss, steps: int = 0, level: int = 0, cold: bool = False) -> Step:
+    """Of the free energy or, if `cold`, of the entropy of the weights that make no error."""
+    finer = nested(prior, loss, steps + 1)
+    return (without_errors(finer) if cold else finer).then(small_splitting, steps, level, name="W")
 
 
-def replicon(expansion: sp.Expr) -> sp.Expr:
-    """The determinant of the curvature in the splittings, relative to its value with no samples. It must be positive."""
-    variables = [variable for variable in (delta, delta_hat) if expansion.has(variable)]
-    names = {average: sp.Dummy() for average in outermost(expansion, GaussianAverage)}
-    masked = expansion.xreplace(names)
-    curvature = [[masked.diff(row).diff(column) for column in variables] for row in variables]
-    determinant = sp.Matrix(curvature).det(method="laplace")
-    slope = sp.factor(determinant.diff(alpha) / determinant.subs(alpha, 0))
-    return 1 + alpha * slope.xreplace({name: average for average, name in names.items()})
+@rule("Take the determinant of the curvature", replicons.determinant, "definition")
+def curvature(expr: sp.Expr, coupling: sp.Expr = alpha) -> sp.Expr:
+    """The replicon: that determinant in the splittings, relative to its value where `coupling` is 0. It must be positive."""
+    variables = [variable for variable in (delta, delta_hat) if expr.has(variable)]
+    names = {part: sp.Dummy() for part in (coupling, *outermost(expr, GaussianAverage))}
+    masked, strength = expr.xreplace(names), names[coupling]
+    hessian = sp.Matrix([[masked.diff(row).diff(column) for column in variables] for row in variables])
+    determinant = hessian.det(method="laplace")
+    slope = sp.factor(determinant.diff(strength) / determinant.subs(strength, 0))
+    return 1 + coupling * slope.xreplace({name: part for part, name in names.items()})
 
 
-@cache
-def replicon_at(weights: str, steps: int, level: int, cold: bool = False) -> Functional:
-    """The replicon of one level, as a function of the order parameters of a solution. For RS and 1RSB."""
-    line: Line = Line(rf"\lambda_{level}", replicon(splitting(weights, steps, level, cold).expr))
-    line = line.then(as_convolution, xi0, xi1) if steps else line
-    parameters = (*order_parameters(weights, steps), alpha, kappa, *(() if cold else (beta,)))
-    return Functional(line, (), parameters, {"replicon": line.expr})
+@lru_cache(maxsize=64)
+def replicon(prior: Prior, loss: Loss, steps: int, level: int, cold: bool) -> Functional:
+    """That of one level, as a function of the order parameters of an RS or 1RSB solution."""
+    line = at_the_peak(splitting(prior, loss, steps, level, cold).then(curvature, name=rf"\lambda_{level}"))
+    if steps:
+        return stationary(line.then(as_convolution, xi0, xi1))
+    if not isinstance(prior, Discrete):
+        return stationary(line)
+    # A weight's variance is a narrow peak, which a quadrature finds by the step that its mean makes there.
+    symmetric = without_errors(nested(prior, loss, 0)) if cold else free_energy(prior, loss, RS)
+    return stationary(line, guide=symmetric.expr.diff(q0_hat))

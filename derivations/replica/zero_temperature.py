@@ -1,37 +1,36 @@
-"""The spherical ground state, eqs. (70) to (74), and the capacity at which it leaves zero."""
+"""The spherical ground state, eqs. (70) to (74), for any loss and any number of steps."""
 
-from functools import cache
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import sympy as sp
 
 from derivations import rules
-from derivations.model import Activation, Cost, Loss
+from derivations.algebra.overlaps import samples
+from derivations.errors import NotDerivable
+from derivations.functional import AnyFunctional, Functional, PiecewiseFunctional, stationary
+from derivations.losses import STEP, Loss
+from derivations.model import Ansatz
+from derivations.objects.ranges import Within, range_of
 from derivations.replica.free_energy import numbered, spherical_free_energy
-from derivations.step import Line, Step
-from derivations.symbols import (
-    Omega,
-    V,
-    alpha,
-    beta,
-    block_sizes,
-    chi,
-    constraint,
-    noise,
-    overlap,
-    scaled_sizes,
-    u,
-    v,
-    y,
-    z,
+from derivations.replica.loss import (
+    as_convolution,
+    boltzmann_factor,
+    centred,
+    complexity,
+    free,
+    integrated,
+    with_loss,
 )
+from derivations.step import Line, Step
+from derivations.symbols import Omega, beta, block_sizes, chi, d, m, noise, overlap, scaled_sizes, u, xi0, xi1
+
+__all__ = ["generic_energy", "scaling", "variances"]
 
 ENERGY = "e"
-
-
-def boltzmann_factor() -> dict[sp.FunctionClass, sp.Lambda]:
-    """The definition of I, eq. (39)."""
-    return {constraint: sp.Lambda((y, z), sp.exp(-beta * V(y, z)))}
 
 
 def scaling(steps: int) -> dict[sp.Symbol, sp.Expr]:
@@ -41,8 +40,10 @@ def scaling(steps: int) -> dict[sp.Symbol, sp.Expr]:
     return {overlap(steps): 1 - chi / beta} | sizes
 
 
-def order_parameters(steps: int) -> tuple[sp.Symbol, ...]:
-    return (chi, *((Omega,) if steps == 1 else scaled_sizes(steps)), *map(overlap, range(steps)))
+def order_parameters(ansatz: Ansatz, letter: str = "y") -> tuple[sp.Symbol, ...]:
+    """Those beside χ: Ω and q₀ at one step, and with more y₁, …, q₀, …."""
+    sizes = (Omega,) if ansatz.steps == 1 else scaled_sizes(ansatz.steps, letter)
+    return free((*sizes, *map(overlap, range(ansatz.steps))), ansatz)
 
 
 def variances(steps: int) -> tuple[sp.Expr, ...]:
@@ -52,7 +53,7 @@ def variances(steps: int) -> tuple[sp.Expr, ...]:
 
 @cache
 def generic_energy(steps: int) -> Step:
-    """The function whose extremum is the ground-state energy, for any cost."""
+    """The function whose extremum is the spherical ground-state energy with this many steps, for any cost."""
     return (
         spherical_free_energy(steps)
         .then(rules.substitute, boltzmann_factor() | scaling(steps))
@@ -61,42 +62,64 @@ def generic_energy(steps: int) -> Step:
     )
 
 
-def with_cost(line: Line, cost: Loss) -> Step:
-    """Put a cost of the stability, or the errors of an activation, for the generic V, and remove the label."""
-    if isinstance(cost, Activation):
-        labelled = line.then(rules.substitute, {V: sp.Lambda((y, z), cost.errors)})
-        return labelled.then(rules.sum_over_labels, cost.labels)
-    unlabelled = line.then(rules.substitute, {V: sp.Lambda((y, z), v(y * z))}).then(rules.absorb_label)
-    return unlabelled.then(rules.substitute, {v: sp.Lambda(z, cost.expr)})
+def as_levels(line: Line, ansatz: Ansatz, letter: str = "y") -> Line:
+    """Beyond one step, with the nested averages as a recursion."""
+    if ansatz.steps > 1:
+        line = line.then(rules.as_recursion, variances(ansatz.steps), scaled_sizes(ansatz.steps, letter))
+    return centred(line, ansatz)
 
 
-def as_levels(line: Line, steps: int, cost: Cost) -> Step:
-    """With the cost put in, and beyond one step with the nested averages as a recursion."""
-    nested = with_cost(line, cost)
-    return nested.then(rules.as_recursion, variances(steps), scaled_sizes(steps)) if steps > 1 else nested
+@lru_cache(maxsize=128)
+def for_loss(generic: Line, loss: Loss, ansatz: Ansatz) -> Line:
+    """With the loss put in, and the minimum still to do. The inner average of a smooth cost becomes a convolution."""
+    if loss.is_smooth and ansatz.steps > 1:
+        raise NotDerivable("with two or more steps the innermost average needs a closed form")
+    convolved = loss.is_smooth and ansatz.steps and not ansatz.centred
+    return as_levels(
+        with_loss(generic.then(as_convolution, xi0, xi1) if convolved else generic, loss), ansatz
+    )
 
 
-def opened(line: Line, steps: int, cost: Cost, equation: int | None = None) -> Step:
-    """Do the minimum and the innermost Gaussian integral for a given cost."""
-    by_cases = as_levels(line, steps, cost).then(rules.minimise_by_cases)
-    return by_cases.then(rules.integrate_gaussian, noise(steps), equation=equation)
+def confined(line: Line, susceptibility: sp.Symbol) -> Line:
+    return line.then(rules.confine, susceptibility) if isinstance(susceptibility, Within) else line
 
 
-@cache
-def energy(steps: int, cost: Cost) -> Step:
-    """The same for a given cost."""
-    return opened(generic_energy(steps), steps, cost, numbered(steps, 72))
+@lru_cache(maxsize=128)
+def opened(generic: Line, loss: Loss, ansatz: Ansatz, susceptibility: sp.Symbol = chi) -> Line:
+    """With the minimum done for χ in one of `loss.ranges`, and the innermost integral if it has a closed form."""
+    line = for_loss(generic, loss, ansatz)
+    if loss.is_smooth:
+        return line.then(rules.minimise_smoothly)
+    line = confined(line, susceptibility).then(rules.minimise_by_cases)
+    if loss == STEP and generic is generic_energy(0):
+        return line.then(rules.integrate_gaussian, xi0, equation=72)
+    return integrated(line, noise(ansatz.steps))
 
 
-def hard_wall(line: Line, steps: int) -> Step:
-    """χe as χ → ∞, at fixed Ω = y/χ."""
-    if steps > 1:
-        ratios = zip(scaled_sizes(steps), scaled_sizes(steps, "Omega"), strict=True)
-        line = line.then(rules.substitute, {size: ratio * chi for size, ratio in ratios})
-    return line.then(rules.multiply, chi, name=r"\chi e").then(rules.take_limit, chi)
+def by_ranges(
+    loss: Loss, form: Callable[[sp.Symbol], AnyFunctional], variables: tuple[sp.Symbol, ...] = ()
+) -> AnyFunctional:
+    """`form` of whichever range holds χ. Across the end of a range, an energy and its slope are continuous."""
+    if len(loss.ranges) == 1:
+        return form(chi)
+    ends = tuple(range_of(confinement)[1] for confinement in loss.ranges[:-1])
+    return PiecewiseFunctional(chi.name, ends, cache(lambda k: form(loss.ranges[k])), variables)
 
 
-@cache
-def capacity(steps: int, cost: Cost) -> Step:
-    """The α at which that vanishes. Its minimum over the other order parameters is the capacity."""
-    return hard_wall(energy(steps, cost), steps).then(rules.solve_linear, alpha, name=r"\alpha_c")
+@lru_cache(maxsize=128)
+def energy(loss: Loss, ansatz: Ansatz) -> AnyFunctional:
+    """Its maximum is the ground-state energy."""
+
+    def form(susceptibility: sp.Symbol) -> AnyFunctional:
+        line = opened(generic_energy(ansatz.steps), loss, ansatz, susceptibility)
+        return stationary(line, (susceptibility, *order_parameters(ansatz)), **complexity(loss, line))
+
+    return by_ranges(loss, form, (chi, *order_parameters(ansatz)))
+
+
+@lru_cache(maxsize=16)
+def at_least_cost(loss: Loss) -> Functional:
+    """The energy up to the capacity, where every sample has the least cost."""
+    return stationary(
+        Line(ENERGY, m / d * loss.least, origin="definition").then(rules.substitute, {m: samples()})
+    )

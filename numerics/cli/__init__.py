@@ -13,7 +13,7 @@ from contextlib import redirect_stdout
 
 from numerics.cli.parser import build_parser
 from numerics.errors import InputError, NoSolution
-from numerics.files import show, tell
+from numerics.io.files import show, tell
 
 
 def _parsed(argv: Sequence[str] | None) -> Namespace:

@@ -7,10 +7,10 @@ from argparse import Namespace
 from typing import Any
 
 import numerics
+from numerics.api.records import Record
 from numerics.cli import sweep
 from numerics.cli.table import run as run_table
-from numerics.files import show
-from numerics.records import Record
+from numerics.io.files import show
 
 
 def _keywords(arguments: Namespace, *omitted: str) -> dict[str, Any]:

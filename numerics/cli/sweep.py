@@ -9,9 +9,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from numerics import files, saving
 from numerics.errors import InputError
-from numerics.sweeps import Incomplete, curve
+from numerics.io import files
+from numerics.sweeps import saving
+from numerics.sweeps.curves import Incomplete, curve
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from numerics.files import show
+from numerics.io.files import show
 from numerics.reference import layout, storage
 from numerics.reference.lookup import table
 

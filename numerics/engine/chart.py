@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 import sympy as sp
 
-from numerics.engine.arithmetic import Array, Float64
-from numerics.engine.gateway import Compiled, Precision
-from numerics.engine.program import Program
+from numerics.engine.arithmetic import Array, Precision, to_fraction
+from numerics.engine.arithmetic.machine import Float64
+from numerics.engine.compile.gateway import Compiled
+from numerics.engine.compile.program import Program
 from numerics.engine.system import Parameters
 
 
@@ -35,12 +35,12 @@ class Chart:
         parameters: Sequence[sp.Symbol] = (),
         curved: bool = True,
     ) -> None:
-        self._size, self._variables, self._parameters = size, variables, parameters
-        self.curved = curved  # if not, the second derivatives are left at zero
+        self.size, self._variables, self._parameters = size, variables, parameters
+        self.curved = curved  # if not, Newton's method goes straight in the variables
 
     @cached_property
     def _compiled(self) -> Compiled:
-        program, coordinates = Program(), sp.symbols(f"c:{self._size}", real=True)
+        program, coordinates = Program(), sp.symbols(f"c:{self.size}", real=True)
         values = [program.add(variable) for variable in self._variables(*coordinates)]
         first = [program.derivative(value, c) for value in values for c in coordinates]
         second = [program.derivative(slope, c) for slope in first for c in coordinates if self.curved]
@@ -50,8 +50,8 @@ class Chart:
         self, coordinates: Array, precision: Precision, parameters: Parameters
     ) -> tuple[Array, Array, Array]:
         """The variables v_k, then ∂v_k/∂c_i at [k, i], then ∂²v_k/∂c_i∂c_j at [i, j, k]."""
-        n, given = self._size, [parameters[symbol.name] for symbol in self._parameters]
-        flat = np.array(self._compiled([*map(Fraction, coordinates), *given], precision))
+        n, given = self.size, [parameters[symbol.name] for symbol in self._parameters]
+        flat = np.array(self._compiled([*map(to_fraction, coordinates), *given], precision))
         slopes = flat[n:].astype(float) if isinstance(precision.arithmetic, Float64) else flat[n:]
         second = slopes[n * n :].reshape(n, n, n).transpose(1, 2, 0) if self.curved else np.zeros(n, int)
         return flat[:n], slopes[: n * n].reshape(n, n), second

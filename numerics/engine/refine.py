@@ -3,28 +3,55 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from numerics.engine.arithmetic import Mpf, Unresolved, context
-from numerics.engine.gateway import DOUBLE, Precision
-from numerics.engine.search import GUARDS, Located, Problem
-from numerics.engine.system import Evaluation, Parameters, System
+import numpy as np
+
+from derivations.functional import AnyFunctional, Functional
+from numerics.engine.arithmetic import DOUBLE, Mpf, Precision, Unresolved, context
+from numerics.engine.chart import Chart
+from numerics.engine.newton import Diverged
+from numerics.engine.problem import GUARDS, Located, Problem
+from numerics.engine.system import Evaluation, Parameters, System, system
 from numerics.errors import FEWER_DIGITS, NoSolution
 
 SPARE = 3  # digits confirmed beyond those shown, so that rounding is right to well within one unit
 _MOST_PASSES = 24
 _LARGEST_GUARD = 320
 
+Grid = TypeVar("Grid")
+
+
+class Source(NamedTuple):
+    """What a solution is a stationary point of, and of which kind. A proof starts from this."""
+
+    functional: Functional
+    values: Parameters  # of the parameters, and of every variable
+    morse_index: int | None
+
 
 @dataclass(frozen=True)
 class Solution:
+    """A stationary value, with the observables and order parameters there.
+
+    `known` has the digits of each order parameter where they are fewer than the value's. `error` is that of an extrapolation.
+    """
+
     value: Mpf
-    observables: dict[str, Mpf]
-    point: dict[str, Mpf]
+    observables: dict[str, Mpf] = field(default_factory=dict)
+    point: dict[str, Any] = field(default_factory=dict)
+    source: Source | None = None
+    known: dict[str, Any] = field(default_factory=dict)
+    error: Mpf | None = None
+
+    @property
+    def values(self) -> Parameters:
+        """The parameters and the whole point, multipliers included."""
+        return {**(self.source.values if self.source else {}), **self.point}
 
 
 def _agreement(first: Sequence[Mpf], second: Sequence[Mpf], floors: Sequence[int] = ()) -> float:
@@ -58,10 +85,10 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     everything reported, and the second no longer moves the point.
     """
     system, target = problem.system, digits + SPARE
-    point, guard = problem.point(located, parameters), max(2, GUARDS[located.rung])
+    point, guard = problem.point(located, parameters), max(2, GUARDS[located.level])
     known, hessian_known = 8.0, 0.0  # right digits of the point, and of the point that the Hessian is from
     hessian: list[list[Mpf]] = []
-    if not located.rung and target <= 2 * known + SPARE:
+    if not located.level and target <= 2 * known + SPARE:
         # For a few digits more, the Hessian in float64 is enough.
         with suppress(Unresolved):
             hessian, hessian_known = system.evaluate(point, parameters, DOUBLE, hessian=True).hessian, known
@@ -89,12 +116,15 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
         if working == target:
             if previous and min(settled, _agreement(previous, _reported(found))) >= target:
                 _require_signature(problem, hessian, precision.arithmetic.digits)
-                shown = {
-                    name: v
-                    for name, v in zip(system.names, moved, strict=True)
-                    if name not in problem.auxiliary
-                }
-                return Solution(found.value, found.observables, shown)
+                named = dict(zip(system.names, moved, strict=True))
+                form = system.functional and system.functional.at({**parameters, **named})
+                shown = {name: value for name, value in named.items() if name not in problem.auxiliary}
+                return Solution(
+                    found.value,
+                    found.observables,
+                    shown,
+                    Source(form, {**parameters, **named}, problem.morse_index),
+                )
             guard += 4  # enough to change the order of the quadrature rule
             if settled < min(known, target) - 3:
                 # The step is longer than Newton's method promised: the last grid or the Hessian is too coarse.
@@ -105,27 +135,67 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
 
 
 def _require_signature(problem: Problem, hessian: list[list[Mpf]], digits: int) -> None:
-    if problem.falling is None:
+    if problem.morse_index is None:
         return
     curvatures = context(digits).eigsy(_scaled(hessian, digits)[0], eigvals_only=True)
-    if sum(value < 0 for value in curvatures) != problem.falling:
+    if sum(value < 0 for value in curvatures) != problem.morse_index:
         raise NoSolution("the search ended on a saddle point that is not the physical one")
 
 
-def _settled(
-    values_at: Callable[[Precision], list[Mpf]], digits: int, engine: str, floor: int = 0
+class _InChart(System):
+    """A functional of the coordinates of a curved chart. The order parameters become observables."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self.functional = problem, None
+        self.names = [f"c{k}" for k in range(len(problem.system.names))]
+
+    def evaluate(
+        self, point: Sequence[Mpf], parameters: Parameters, precision: Precision, hessian: bool = False
+    ) -> Evaluation:
+        problem = self._problem
+        variables, first, second = problem.chart.expand(np.array(point), precision, parameters)
+        found = problem.system.evaluate(list(variables), parameters, precision, hessian)
+        slopes = np.array(found.gradient)
+        curvatures = (
+            list(map(list, first.T @ np.array(found.hessian) @ first + second @ slopes)) if hessian else []
+        )
+        named = zip(problem.system.names, variables, strict=True)
+        shown = {name: value for name, value in named if name not in problem.auxiliary}
+        return Evaluation(found.value, shown, list(slopes @ first), curvatures)
+
+
+def refine_in_chart(problem: Problem, parameters: Parameters, located: Located, digits: int) -> Solution:
+    """As `refine`, for a valley that is too narrow for straight steps in the variables. It gives no observables."""
+    charted = _InChart(problem)
+    identity = Chart(len(charted.names), lambda *coordinates: coordinates, curved=False)
+    flat = replace(problem, system=charted, chart=identity, auxiliary=frozenset(charted.names))
+    found = refine(flat, parameters, located, digits)
+    return Solution(found.value, {}, found.observables)
+
+
+def agreed(
+    values_on: Callable[[Grid], list[Mpf]],
+    grids: Iterable[Grid],
+    digits: int,
+    spare: int = SPARE,
+    floor: int = 0,
 ) -> list[Mpf]:
-    """Values on which two grids and precisions agree. With `floor`, small ones need only be right absolutely."""
-    previous, guard = None, 5
-    while guard <= _LARGEST_GUARD + digits:
-        try:
-            values = values_at(Precision.of(engine, digits + SPARE, guard))
-        except Unresolved:
-            values = None
-        if values and previous and _agreement(previous, values, [floor] * len(values)) >= digits + SPARE:
-            return values
-        previous, guard = values, 2 * guard + 5
+    """The values on the first grid that confirms the one before. With `floor`, small ones need only be right absolutely."""
+    previous = None
+    for grid in grids:
+        with suppress(Diverged, Unresolved):
+            values = values_on(grid)
+            if previous and _agreement(previous, values, [floor] * len(values)) >= digits + spare:
+                return values
+            previous = values
     raise NoSolution(f"the value did not settle to {digits} digits at this point", advice=FEWER_DIGITS)
+
+
+def _precisions(digits: int, engine: str) -> Iterator[Precision]:
+    guard = 5
+    while guard <= _LARGEST_GUARD + digits:
+        yield Precision.of(engine, digits + SPARE, guard)
+        guard = 2 * guard + 5
 
 
 def evaluate(
@@ -137,24 +207,21 @@ def evaluate(
         found = system.evaluate(point, parameters, precision)
         return [found.value, *found.gradient]
 
-    value, *gradient = _settled(values_at, digits, engine)
+    value, *gradient = agreed(values_at, _precisions(digits, engine), digits)
     return Evaluation(value, {}, gradient, [])
 
 
-def closed_form(system: System, parameters: Parameters, digits: int, engine: str) -> Solution:
+def closed_form(functional: AnyFunctional, parameters: Parameters, digits: int, engine: str) -> Solution:
     """A functional that has no variables, and its observables."""
+    form = functional.at(parameters)
+    value, *rest = agreed(
+        lambda precision: _reported(system(form).evaluate([], parameters, precision)),
+        _precisions(digits, engine),
+        digits,
+    )
+    return Solution(value, dict(zip(form.observables, rest, strict=True)), {}, Source(form, parameters, 0))
 
-    def values_at(precision: Precision) -> list[Mpf]:
-        return _reported(system.evaluate([], parameters, precision))
 
-    value, *rest = _settled(values_at, digits, engine)
-    return Solution(value, dict(zip(system.functional.observables, rest, strict=True)), {})
-
-
-def observable(
-    system: System, name: str, point: Sequence[Mpf], parameters: Parameters, digits: int, engine: str
-) -> Mpf:
-    """One observable of order one, to `digits` decimal places."""
-    return _settled(
-        lambda precision: [system.evaluate(point, parameters, precision).observables[name]], digits, engine, 1
-    )[0]
+def to_places(value_at: Callable[[Precision], Mpf], places: int, engine: str) -> Mpf:
+    """A value of order one, to so many decimal places."""
+    return agreed(lambda precision: [value_at(precision)], _precisions(places, engine), places, floor=1)[0]

@@ -5,34 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from numerics.engine.arithmetic import Array, Mpf, Unresolved
-from numerics.engine.search import Diverged, Located, Problem, newton
-from numerics.engine.system import Evaluation, Parameters
+from numerics.engine.arithmetic import Array, Unresolved
+from numerics.engine.newton import Diverged, newton
+from numerics.engine.problem import Located, Problem
+from numerics.engine.system import Parameters
 
 Floats = Sequence[float] | Array
 Sample = tuple[float, float]  # (value, place)
 
-_STARTS, _ATTEMPTS = 3, 60
-
-
-def rough(problem: Problem, point: Sequence[Mpf], parameters: Parameters, rungs: int = 1) -> Evaluation:
-    """On the first rung that can evaluate it."""
-    for rung in range(rungs - 1):
-        with suppress(Unresolved):
-            return problem.system.evaluate(point, parameters, problem.precision(rung))
-    return problem.system.evaluate(point, parameters, problem.precision(rungs - 1))
-
-
-def value_at(problem: Problem, parameters: Parameters, at: Located) -> Mpf:
-    return rough(problem, problem.point(at, parameters), parameters, at.rung + 2).value
+_STARTS, _MOST_STEPS = 3, 60
 
 
 def extrema(
-    problem: Problem, parameters: Parameters, axes: Sequence[Floats], rungs: int = 1, first: int = 0
+    problem: Problem, parameters: Parameters, axes: Sequence[Floats], levels: int = 1, first: int = 0
 ) -> list[Located]:
     """The maxima, or minima, that lie near the best points of the grid. There may be none.
 
@@ -43,7 +33,7 @@ def extrema(
     for index, place in places.items():
         with suppress(Unresolved):
             point = list(problem.chart.expand(place, problem.precision(0), parameters)[0])
-            scores[index] = problem.sense * rough(problem, point, parameters, rungs).value
+            scores[index] = problem.sense * problem.evaluate(point, parameters, range(levels)).value
 
     def stands_out(index: tuple[int, ...]) -> bool:
         around = tuple(slice(max(k - 1, 0), k + 2) for k in index)
@@ -51,16 +41,21 @@ def extrema(
 
     found: list[Located] = []
     for index in sorted(filter(stands_out, places), key=scores.__getitem__, reverse=True)[:_STARTS]:
-        at = climb(problem, parameters, places[index], rungs)
+        at = climb(problem, parameters, places[index], levels)
         if at and not any(map(at.coincides, found)):
             found.append(at)
     return found
 
 
-def climb(problem: Problem, parameters: Parameters, seed: Floats, rungs: int) -> Located | None:
-    for rung in range(rungs):
+def climb(problem: Problem, parameters: Parameters, seed: Floats, levels: int) -> Located | None:
+    """As `locate`, but it takes more digits only against noise, and gives None where it finds nothing."""
+    for level in range(levels):
         try:
-            return newton(problem, parameters, Located(np.array(seed, dtype=float), rung), _ATTEMPTS)[0]
+            expand, policy = (
+                partial(problem.expand, parameters, level),
+                problem.policy(parameters, _MOST_STEPS),
+            )
+            return Located(newton(expand, np.array(seed, dtype=float), policy).coordinates, level)
         except Unresolved:
             continue
         except Diverged:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
-from derivations import Functional
-from numerics.engine.arithmetic import Mpf
-from numerics.engine.gateway import Compiled, Precision
-from numerics.engine.program import Program
+from derivations.functional import AnyFunctional, Functional, PiecewiseFunctional
+from numerics.engine.arithmetic import Mpf, Precision
+from numerics.engine.compile.gateway import Compiled
+from numerics.engine.compile.program import Program
 
-Parameters = Mapping[str, Any]  # numbers by name, and `Atoms` under "spectrum"
+Parameters = Mapping[str, Any]  # numbers by name, and `Eigenvalues` under "spectrum"
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,10 @@ class Evaluation:
 
 
 class System:
+    """A functional as code. A subclass evaluates it in its own way."""
+
     def __init__(self, functional: Functional) -> None:
-        self.functional = functional
+        self.functional: Any = functional
         self.names = [variable.name for variable in functional.variables]
         self._arguments = [*functional.variables, *functional.parameters]
         self._program = Program()
@@ -65,12 +67,11 @@ class System:
         return Evaluation(value, {}, gradient, [[upper[min(i, j), max(i, j)] for j in rows] for i in rows])
 
 
-class Switching(System):
-    """A functional that takes several forms. `form(values)` picks one, by the variables and parameters."""
+class _Piecewise(System):
+    """Each evaluation goes to the form that holds at its point."""
 
-    def __init__(self, form: Callable[[Parameters], Functional], example: Functional) -> None:
-        self.form, self.functional = form, example
-        self.names = [variable.name for variable in example.variables]
+    def __init__(self, functional: PiecewiseFunctional) -> None:
+        self.functional, self.names = functional, [variable.name for variable in functional.variables]
 
     def evaluate(
         self,
@@ -79,10 +80,10 @@ class Switching(System):
         precision: Precision,
         hessian: bool = False,
     ) -> Evaluation:
-        form = self.form({**parameters, **dict(zip(self.names, point, strict=True))})
+        form = self.functional.at({**parameters, **dict(zip(self.names, point, strict=True))})
         return system(form).evaluate(point, parameters, precision, hessian)
 
 
-@lru_cache(maxsize=64)
-def system(functional: Functional) -> System:
-    return System(functional)
+@lru_cache(maxsize=128)
+def system(functional: AnyFunctional) -> System:
+    return System(functional) if isinstance(functional, Functional) else _Piecewise(functional)

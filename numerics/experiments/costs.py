@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from numerics import formulas
-from numerics.definitions import ACTIVATIONS, COSTS, Definition
 from numerics.errors import InputError
-from numerics.formulas import Tree
-from numerics.inputs import shown
+from numerics.io import formulas
+from numerics.io.definitions import ACTIVATIONS, COSTS, Definition
+from numerics.io.formulas import Tree
+from numerics.io.inputs import shown
 
 Array: TypeAlias = NDArray[Any]
 

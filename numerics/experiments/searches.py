@@ -16,11 +16,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from numerics.definitions import Definition
 from numerics.errors import InputError, NoSolution
 from numerics.experiments import annealing, cells, conflicts, convex, enumeration
 from numerics.experiments.costs import TIE, Array, Cost
 from numerics.experiments.instances import Ensemble
+from numerics.io.definitions import Definition
 
 MOST_SECONDS = 600
 _STEP_SECONDS = 8e-6  # of the search among conflicts
@@ -227,7 +227,7 @@ class Experiment:
         if not searches:
             raise InputError(
                 "on the sphere, method exact covers the step cost at kappa 0, and the costs "
-                f"{', '.join(convex.NAMES)}; give one of these by its name, or use method anneal for a bound"
+                f"{', '.join(convex.NAMES)}; use method anneal for a bound"
             )
         quickest = min(searches, key=lambda search: self._seconds(search, count))
         if (seconds := self._seconds(quickest, count)) <= MOST_SECONDS:

@@ -1,1 +1,1 @@
-"""The quantities on offer. Each says where to look for its saddle point; the engine does the rest."""
+"""From a task to its solution. A module for each family says where its saddle points lie; the engine does the rest."""

@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 
@@ -17,35 +16,20 @@ import sympy as sp
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
-from derivations.algebra.votes import q_d, q_s
-from derivations.replica import committee as derived
+from derivations.models import committee as derived
+from derivations.objects.votes import q_d, q_s
 from derivations.symbols import alpha as alpha_symbol
-from numerics import inputs
-from numerics.engine.arithmetic import EXCLUSIVE, Array, Mpf, to_mpf
-from numerics.engine.search import Diverged
-from numerics.engine.vectorised import Vectorised
-from numerics.errors import FEWER_DIGITS, InputError, NoSolution, advising
+from numerics.engine.arithmetic import EXCLUSIVE, Array, Mpf, Unresolved, to_mpf
+from numerics.engine.compile.vectorised import Vectorised
+from numerics.engine.newton import Diverged, Local, TrustRegion, newton
+from numerics.engine.refine import Solution, agreed
+from numerics.errors import NoSolution, RefusedPoint, advising
+from numerics.io.definitions import COMMITTEE_BRANCHES, COMMITTEE_DIGITS
+from numerics.io.rounding import rounded
 from numerics.problems.committee_fields import fields
-from numerics.records import rounded
-
-# At α/K = 50 the off-diagonal overlap is a difference of 10⁻⁶ between eigenvalues near 1, and rounding sets the limit.
-MOST_DIGITS: dict[int | str, int] = {2: 8, 3: 8, "inf": 9}
-BRANCHES = ("unspecialised", "specialised")
-LOWEST_ALPHA, HIGHEST_ALPHA_PER_UNIT = "1e-6", 50
 
 _ORDERS = (18, 24, 32, 40, 50, 64, 80)  # nodes on an axis
 _COARSE = 16  # enough for a Jacobian
-
-
-@dataclass(frozen=True)
-class CommitteeSolution:
-    """`overlap` is the diagonal one, of a hidden unit with the teacher's. The errors are misclassification rates."""
-
-    overlap: Mpf
-    gibbs_error: Mpf
-    bayes_error: Mpf
-    order_parameters: dict[str, Mpf]
-    branch: str
 
 
 class _Branch:
@@ -88,8 +72,12 @@ class _WideBranch(_Branch):
         # The single unit reports the α at which its own equation holds, and that determines Ψ′.
         self._load = sp.Dummy()
         slope = -unit.derivatives[q_s].expr.subs(alpha_symbol, 0) / self._load
-        parts = [model.potential.subs(alpha_symbol, 0), model.potential.diff(alpha_symbol), *loads]
-        self._saddle = Vectorised([part.subs(derived.psi_slope, slope) for part in parts])
+        potential = model.potential.expr
+        parts = [potential.subs(alpha_symbol, 0), potential.diff(alpha_symbol), *loads]
+        # Both come as coefficients of α, and the potential wants those of one sample.
+        each = {derived.psi: derived.psi, derived.psi_slope: slope}
+        each = {name: value / potential.diff(alpha_symbol, derived.psi) for name, value in each.items()}
+        self._saddle = Vectorised([part.xreplace(each) for part in parts])
 
     def seed(self, alpha: float) -> Array:
         return np.array([3 * math.log(alpha)] if self.specialised else [])
@@ -111,55 +99,63 @@ def _branch(hidden: int | str, specialised: bool) -> _Branch:
     return _Branch(hidden, specialised) if isinstance(hidden, int) else _WideBranch(specialised)
 
 
-def _newton(
+class _Differenced(Local):
+    """Residuals on a grid of this order, with their Jacobian from differences on a coarse one."""
+
+    def __init__(
+        self, residual: Callable[[Array, int], Array], order: int, positive: bool, at: Array
+    ) -> None:
+        coarse = residual(at, _COARSE)
+        self.jacobian = (
+            np.transpose([residual(at + move, _COARSE) - coarse for move in 1e-6 * np.eye(len(at))]) / 1e-6
+        )
+        self._residuals = coarse if order == _COARSE else residual(at, order)
+        if not (
+            np.isfinite(self._residuals).all()
+            and np.isfinite(self.jacobian).all()
+            and np.linalg.det(self.jacobian)
+        ):
+            raise Unresolved("the equations are singular here")
+        super().__init__(at, self.step_from(self))
+        if positive:
+            self.step[0] = max(self.step[0], -0.9 * at[0])
+
+    def step_from(self, other: Local) -> Array:
+        assert isinstance(other, _Differenced)
+        return -np.linalg.solve(self.jacobian, other._residuals)
+
+
+def _root(
     residual: Callable[[Array, int], Array], at: Array, order: int, digits: int, positive: bool = False
 ) -> tuple[Array, Array]:
     """A root, and the Jacobian there. With `positive`, the first coordinate stays above zero."""
     if not len(at):
         return at, np.zeros((0, 0))
-    for _ in range(40):
-        coarse = residual(at, _COARSE)
-        jacobian = (
-            np.transpose([residual(at + move, _COARSE) - coarse for move in 1e-6 * np.eye(len(at))]) / 1e-6
-        )
-        here = coarse if order == _COARSE else residual(at, order)
-        if not (np.isfinite(here).all() and np.isfinite(jacobian).all() and np.linalg.det(jacobian)):
-            break
-        step = -np.linalg.solve(jacobian, here)
-        size = np.abs(step).max()
-        step = step / max(size, 1)
-        if positive:
-            step[0] = max(step[0], -0.9 * at[0])
-        at = at + step
-        if size < 10.0**-digits:
-            return at, jacobian
-    raise Diverged
+    root = newton(partial(_Differenced, residual, order, positive), at, TrustRegion(0, 40, 10.0**-digits))
+    assert isinstance(root.last, _Differenced)
+    return root.coordinates, root.last.jacobian
 
 
 def _saddle_point(branch: _Branch, alpha: float, start: Array, order: int, digits: int) -> Array:
     def residual(at: Array, order: int) -> Array:
         return np.log(branch.saddle(at, order)[2:] / alpha)
 
-    at, jacobian = _newton(residual, start, order, digits, positive=branch.specialised)
+    at, jacobian = _root(residual, start, order, digits, positive=branch.specialised)
     if np.linalg.det(jacobian) <= 0:  # the barrier between the branches, on which the overlap falls with α
         raise Diverged
     return at
 
 
-def _settled(compute: Callable[[int], dict[str, float]], digits: int, what: str) -> dict[str, float]:
-    """The values on the first grid that confirms the one before."""
-    previous: dict[str, float] = {}
-    for order in _ORDERS:
-        try:
-            values = compute(order)
-        except Diverged:  # near the end of a branch, a coarse grid may have no solution
-            continue
-        if previous and all(
-            abs(v - previous[name]) <= abs(v) / 10 ** (digits + 1) for name, v in values.items()
-        ):
-            return values
-        previous = values
-    raise NoSolution(f"{what} did not settle to {digits} digits", advice=FEWER_DIGITS)
+def _settled(compute: Callable[[int], dict[str, float]], digits: int) -> dict[str, float]:
+    """The values on the first grid that confirms the one before. Near the end of a branch, a coarse grid may have none."""
+    found: dict[str, float] = {}
+
+    def values_on(order: int) -> list[float]:
+        found.update(compute(order))
+        return list(found.values())
+
+    agreed(values_on, _ORDERS, digits, spare=1)
+    return found
 
 
 class _Curve:
@@ -173,7 +169,7 @@ class _Curve:
         def residual(rest: Array, order: int) -> Array:
             return np.diff(np.log(self.branch.saddle(np.array([first, *rest]), order)[2:]))
 
-        self._rest = _newton(residual, self._rest, order, self._digits)[0]
+        self._rest = _root(residual, self._rest, order, self._digits)[0]
         return self.branch.saddle(np.array([first, *self._rest]), order)[2]
 
 
@@ -210,13 +206,13 @@ def _discontinuous(hidden: int | str, curve: _Curve, digits: int) -> Callable[[i
 def _thresholds(hidden: int | str, digits: int) -> dict[str, float]:
     curve = _Curve(hidden, digits)
     if curve.alpha(0.01, _COARSE) < curve.alpha(0.02, _COARSE):
-        return _settled(partial(_continuous, curve), digits, "the transition")
-    return _settled(_discontinuous(hidden, curve, digits), digits, "the transition")
+        return _settled(partial(_continuous, curve), digits)
+    return _settled(_discontinuous(hidden, curve, digits), digits)
 
 
 def _beyond(alpha: float, hidden: int | str, name: str) -> bool:
     """Whether α is above a threshold, which is found to no more digits than it takes to tell."""
-    for digits in (4, MOST_DIGITS[hidden]):
+    for digits in (4, COMMITTEE_DIGITS[hidden]):
         found = _thresholds(hidden, digits)
         threshold = found.get(name, found["specialisation"])
         if abs(alpha - threshold) > threshold / 10 ** (digits + 1):
@@ -227,20 +223,12 @@ def _beyond(alpha: float, hidden: int | str, name: str) -> bool:
     )
 
 
-def _checked(hidden: int | str, digits: int) -> int:
-    if type(hidden) not in (int, str) or hidden not in MOST_DIGITS:
-        raise InputError(
-            f"hidden must be one of {', '.join(map(str, MOST_DIGITS))}; got {inputs.shown(hidden)}"
-        )
-    return inputs.count("digits", digits, MOST_DIGITS[hidden], " for a committee machine")
-
-
 @contextmanager
 def _solving() -> Iterator[None]:
     with EXCLUSIVE, np.errstate(all="ignore"), advising("move alpha away from the ends of this branch"):
         try:
             yield
-        except Diverged:
+        except (Diverged, Unresolved):
             raise NoSolution("the committee machine's saddle point was lost") from None
 
 
@@ -253,28 +241,26 @@ def thresholds(hidden: int | str, digits: int) -> dict[str, Mpf]:
 
     Above `specialisation` the specialised branch dominates. If it sets in with a jump, it exists from `spinodal` on.
     """
-    digits = _checked(hidden, digits)
     with _solving():
         return _shown(_thresholds(hidden, digits), digits)
 
 
-def solve(alpha: Fraction, hidden: int | str, branch: str | None, digits: int) -> CommitteeSolution:
+def solve(alpha: Fraction, hidden: int | str, branch: str | None, digits: int) -> tuple[str, Solution]:
     """The saddle point at α = m/d, or at α/K if `hidden` is "inf". With no `branch`, the one that dominates.
+
+    Its value is the diagonal overlap, of a hidden unit with the teacher's, and its observables are the two errors.
 
     The unspecialised branch solves the equations at every α, also where it has become unstable.
 
-    >>> float(solve(Fraction(3), 2, None, 6).overlap)
+    >>> float(solve(Fraction(3), 2, None, 6)[1].value)
     0.652916
     """
-    digits = _checked(hidden, digits)
-    units = hidden if isinstance(hidden, int) else 1
-    load = float(inputs.exact("alpha", alpha, LOWEST_ALPHA, HIGHEST_ALPHA_PER_UNIT * units))
+    load = float(alpha)
     with _solving():
         if branch is None:
-            branch = BRANCHES[_beyond(load, hidden, "specialisation")]
-        branch = inputs.choice("branch", branch, BRANCHES)
+            branch = COMMITTEE_BRANCHES[_beyond(load, hidden, "specialisation")]
         if branch == "specialised" and not _beyond(load, hidden, "spinodal"):
-            raise InputError(
+            raise RefusedPoint(
                 f"branch must be unspecialised at alpha = {load:.12g}: with hidden = {hidden} "
                 f"the specialised branch starts at alpha ≈ {min(_thresholds(hidden, 6).values()):.6g}"
             )
@@ -286,6 +272,6 @@ def solve(alpha: Fraction, hidden: int | str, branch: str | None, digits: int) -
             at = _saddle_point(chosen, load, at, order, digits)
             return chosen.report(at, order)
 
-        values = _shown(_settled(compute, digits, f"the {branch} saddle point"), digits)
-    gibbs, bayes = values.pop("gibbs_error"), values.pop("bayes_error")
-    return CommitteeSolution(values["q_diagonal"], gibbs, bayes, values, branch)
+        values = _shown(_settled(compute, digits), digits)
+    errors = {name: values.pop(name) for name in ("gibbs_error", "bayes_error")}
+    return branch, Solution(values["q_diagonal"], errors, values)

@@ -15,13 +15,12 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from derivations.algebra import votes
-from derivations.algebra.votes import FieldAverage, q_d, q_s, rho, variance
-from derivations.replica import committee as derived
+from derivations.models import committee as derived
+from derivations.objects import votes
+from derivations.objects.votes import FieldAverage, q_d, q_s, rho, variance
 from derivations.symbols import alpha
-from numerics.engine.arithmetic import Array
-from numerics.engine.search import Diverged
-from numerics.engine.vectorised import Nodes, Values, Vectorised, graded, legendre
+from numerics.engine.arithmetic import Array, Unresolved
+from numerics.engine.compile.vectorised import Nodes, Values, Vectorised, graded, legendre
 
 _REACH = 8.5  # standard deviations; what lies beyond is below float64's rounding
 _FLOOR = 1e-15  # a probability is a sum of terms of order one, so below this it is rounding noise
@@ -62,7 +61,7 @@ class Fields:
 
     def _evaluate(self, quantities: _Quantities, across: float, along: float, order: int) -> Array:
         if not (0 < along < 1 and (0 < across < 1 or not self._specialised)):
-            raise Diverged
+            raise Unresolved("an overlap is outside (0, 1)")
         point = {q_d: np.float64(across), q_s: np.float64(along)}
         point |= zip((variance, rho), self._law(point), strict=True)
         order *= 1 if self._specialised else 2  # a line is cheap, and comes closest to a singular covariance

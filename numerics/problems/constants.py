@@ -3,49 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import sympy as sp
 
-from derivations.algebra.averages import GaussianAverage
-from derivations.algebra.nodes import outermost
-from derivations.replica import continuous, frozen_field
+from derivations.models import continuous, frozen_field, large_alpha
+from derivations.objects.averages import GaussianAverage
+from derivations.objects.nodes import outermost
 from derivations.symbols import beta, q0, q1, xi0, xi1
-from numerics.engine import refine, search
+from numerics.engine import refine
 from numerics.engine.arithmetic import Array, exclusive
-from numerics.engine.chart import Chart, logistic
+from numerics.engine.compile.vectorised import Values, Vectorised
+from numerics.engine.problem import Problem, locate
 from numerics.engine.refine import Solution
-from numerics.engine.search import Problem
 from numerics.engine.system import system
-from numerics.engine.vectorised import Values, Vectorised
 from numerics.errors import FEWER_DIGITS, NoSolution, advising
+from numerics.problems.charts import OVERLAP_AND_POSITIVE
 
-_FROZEN = Chart(2, lambda odds, cold: (logistic(odds), sp.exp(cold)))
 # Where the optimality condition is tested. Closer to 1, cosh leaves the range of float64.
 SCAN = (*np.linspace(0, 0.98, 50), 0.99, 0.999, 0.9999)
 
 
 @exclusive
 def spherical(digits: int, engine: str) -> tuple[Solution, bool]:
-    closed_form = system(continuous.constant_functional())
-    value = refine.evaluate(closed_form, [], {}, digits, engine).value
-    edge = refine.observable(closed_form, "q0", [], {}, digits, engine)
-    return Solution(value, {}, {"q0": edge}), all(continuous.optimality().values())
+    found = refine.closed_form(continuous.constant_functional(), {}, digits, engine)
+    return replace(found, point=found.observables), all(continuous.optimality().values())
 
 
 @exclusive
 @advising(FEWER_DIGITS)
 def frozen(digits: int, engine: str) -> Solution:
     """In the Gaussian field's own β, with the replicon among the observables."""
-    problem = Problem(system(frozen_field.constant_functional()), _FROZEN, 0, engine)
-    return refine.refine(problem, {}, search.from_seeds(problem, {}, [(0, 0)]), digits)
+    problem = Problem(system(frozen_field.constant_functional()), OVERLAP_AND_POSITIVE, 0, engine)
+    return refine.refine(problem, {}, locate(problem, {}, [(0, 0)]), digits)
 
 
 def binary(digits: int, engine: str) -> tuple[Solution, bool]:
     found = frozen(digits, engine)
     point = {"q0": found.point["q0"], **{name: found.observables[name] for name in ("q0_hat", "b_star")}}
-    return Solution(found.value, {}, point), found.observables["replicon"] > 0 and _passes_scan()
+    return replace(found, point=point), found.observables["replicon"] > 0 and _passes_scan()
 
 
 @cache
@@ -79,7 +77,7 @@ def parisi_slopes(overlaps: Iterable[float], at: tuple[float, float] | None = No
     """
     edge, cold = at or map(float, frozen(15, "arb").point.values())
     below, above = (
-        continuous.for_perceptron(line.expr)
+        large_alpha.for_perceptron(line.expr)
         for line in (frozen_field.slope_below(), frozen_field.slope_above())
     )
 

@@ -1,160 +1,134 @@
-"""The ground state of any model: zero up to its capacity, and a saddle point beyond."""
+"""The ground state with at most one step, or frozen: the least cost up to the capacity, and a saddle point beyond."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
+import warnings
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache
 
-from derivations.replica.saddle_point import capacity_functional
-from derivations.symbols import kappa as margin
-from numerics import inputs
-from numerics.engine.arithmetic import EXCLUSIVE, Mpf, to_mpf
-from numerics.engine.atoms import Atoms
+from derivations.errors import NotDerivable
+from derivations.replica.zero_temperature import at_least_cost
+from numerics.engine import refine
+from numerics.engine.arithmetic import Mpf
 from numerics.engine.refine import Solution
-from numerics.errors import FEWER_DIGITS, InputError, NoSolution, advising
-from numerics.records import decimal
+from numerics.errors import InputError, NoSolution, Notice, RefusedPoint, Status
+from numerics.io.definitions import NEGATIVE_ENTROPY
+from numerics.problems import capacity, discrete, discrete_clusters, replicons, sphere, status
+from numerics.problems.spectrum import large_margin
+from numerics.problems.spectrum import states as spectral
+from numerics.problems.task import Outcome, Setup, Task, status_of
+
+_MARGINAL = 25  # decimal places to which a replicon must vanish, for RS to be marginally stable
 
 
-@dataclass(frozen=True)
-class Solver:
-    """`capacity(ansatz, kappa, digits, engine)` and `ground_state(ansatz, alpha, kappa, floor, digits, engine)`.
-
-    `closest(ansatz, kappa)` is the smallest share of the capacity by which α may exceed it.
-    `stores(ansatz, alpha, kappa, engine)` is true where α is known to be at most the capacity without its digits.
-    """
-
-    capacity: Callable[[str, Fraction, int, str], Solution]
-    ground_state: Callable[[str, Fraction, Fraction, Mpf, int, str], Solution]
-    closest: Callable[[str, Fraction], str]
-    any_floor: bool = False  # a bound on the capacity serves as well as the capacity
-    stores: Callable[[str, Fraction, Fraction, str], bool] = lambda *_: False
+def least_cost(setup: Setup, alpha: Fraction, digits: int) -> Solution:
+    """Every sample has it."""
+    if not setup.model.loss.least:
+        return Solution(0, {"rademacher": 1})
+    return refine.closed_form(at_least_cost(setup.model.loss), {"alpha": alpha}, digits, setup.engine)
 
 
-def _what_to_try(ansatz: str, kappa: Fraction, *easier: str) -> str:
-    options = [
-        *["ansatz rs, which gives a bound"] * (ansatz == "1rsb"),
-        *easier,
-        *["a kappa nearer to 0"] * bool(kappa),
-    ]
-    return f"try {', or '.join(options)}" if options else FEWER_DIGITS
+def below_capacity(task: Task) -> Outcome:
+    setup, steps = task.setup, int(task.ansatz != "rs" and not task.setup.is_discrete)
+    symmetric, stable = status.of_solutions(setup, steps, task.alpha)
+    ansatz = "frozen" if setup.is_discrete else "rs" if symmetric or not steps else "1rsb"
+    return Outcome(ansatz, least_cost(setup, task.alpha, task.digits), status_of(stable))
 
 
-def _advised(
-    capacity: Callable[[str, Fraction, int, str], Solution],
-) -> Callable[[str, Fraction, int, str], Solution]:
-    def advised(ansatz: str, kappa: Fraction, digits: int, engine: str) -> Solution:
-        with advising(_what_to_try(ansatz, kappa)):
-            return capacity(ansatz, kappa, digits, engine)
-
-    return advised
-
-
-@lru_cache(maxsize=4)
-def solver(weights: str, eigenvalues: tuple[Fraction, ...] | Atoms | None) -> Solver:
-    """Each family is imported on demand, as its equations take a moment to set up."""
-    if eigenvalues is not None:
-        from numerics.problems import spectral, spectral_capacity
-
-        atoms = eigenvalues if isinstance(eigenvalues, Atoms) else Atoms.shape_of(eigenvalues)
-        # At κ < 0 this keeps clear of the region where 1RSB has two maxima.
-        return Solver(
-            _advised(partial(spectral_capacity.capacity, atoms)),
-            partial(spectral.ground_state, atoms),
-            lambda ansatz, kappa: "1e-2" if ansatz == "1rsb" and kappa < 0 else "1e-3",
-            any_floor=True,
-            stores=partial(spectral_capacity.stores, atoms),
-        )
-    if weights == "binary":
-        from numerics.problems import binary
-
-        return Solver(_advised(binary.capacity), binary.ground_state, lambda *_: "1e-12")
-    from numerics.problems import spherical
-
-    return Solver(
-        _advised(spherical.capacity),
-        spherical.ground_state,
-        lambda ansatz, _: "1e-4" if ansatz == "1rsb" else "1e-12",
+def frozen(setup: Setup, alpha: Fraction, digits: int, sliver: str) -> Solution | None:
+    """For discrete weights. None up to the capacity."""
+    if capacity.is_infinite(setup) or (edge := capacity.exceeded(setup, 0, alpha, sliver)) is None:
+        return None
+    if setup.model.loss.is_linear:
+        raise NotDerivable("it is linear, so discrete weights never freeze; give a finite beta")
+    if setup.spectrum:
+        return spectral.symmetric(setup, alpha, edge, digits)
+    # A solution with q₀ = 0 at the capacity is easy to find near it, but one followed from further up would end on it.
+    return discrete.solve(
+        setup, "energy", setup.given(alpha=alpha), digits, None if edge.point.get("q0") == 0 else edge.value
     )
 
 
-def excess_over(alpha: Fraction, capacity: Callable[[int], Mpf]) -> tuple[Mpf, Mpf]:
-    """(α/capacity − 1, capacity), with enough digits that the sign is certain."""
-    for digits in (inputs.DEFAULT_DIGITS, 50):
-        value = capacity(digits)
-        excess = to_mpf(alpha, value.context.dps) / value - 1
-        if abs(excess) > 10.0 ** (3 - digits):
-            return excess, value
-    raise InputError(f"alpha equals the capacity to {digits - 3} digits; it must lie further from it")
+def _discrete(task: Task) -> Outcome:
+    setup, alpha = task.setup, task.alpha
+    if capacity.is_infinite(setup):
+        return Outcome("frozen", least_cost(setup, alpha, task.digits), "stable")
+    if task.ansatz == "rs" and capacity.exceeded(setup, 0, alpha, task.sliver):
+        raise InputError(NEGATIVE_ENTROPY)
+    if (
+        found := frozen(setup, alpha, max(task.digits, 15 if task.ansatz == "2rsb" else 8), task.sliver)
+    ) is None:
+        return below_capacity(task)
+    if task.ansatz == "2rsb":
+        found = discrete_clusters.two_step(setup, alpha, found, task.digits) or found
+    return Outcome("2rsb" if "x" in found.point else "frozen", found, status.thermal(setup, found.values))
 
 
-@cache
-def _cover() -> Fraction:
-    """The capacity of the sphere at κ = 0."""
-    return Fraction(str(capacity_functional(0).expr.subs(margin, 0).evalf(60)))
+def _symmetric(setup: Setup, alpha: Fraction, digits: int, sliver: str) -> Solution | None:
+    """On the sphere. None up to the RS capacity."""
+    edge = capacity.exceeded(setup, 0, alpha, sliver)
+    return edge and (spectral if setup.spectrum else sphere).symmetric(setup, alpha, edge, digits)
 
 
-def floor_below(model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, engine: str) -> Mpf | None:
-    """A capacity below α to continue from, or None if α is at most the ansatz's own capacity."""
-    on_sphere = ansatz != "frozen"
-    # On the sphere a negative margin only relaxes the constraints, and at κ = 0 the spectrum does not matter.
-    if (on_sphere and kappa <= 0 and alpha <= _cover()) or model.stores(ansatz, alpha, kappa, engine):
-        return None
-    if model.any_floor and kappa >= 0:
-        bound = (
-            _cover() if on_sphere else Fraction(1)
-        )  # 2^d weight vectors cannot fit more than d random labels
-        if alpha > 1.1 * bound:
-            return to_mpf(bound, 40)
-
-    def compared(with_ansatz: str) -> tuple[Mpf, Mpf]:
-        return excess_over(alpha, lambda digits: _capacity(model, with_ansatz, kappa, digits, engine))
-
-    closest = model.closest(ansatz, kappa)
-    # The RS capacity is the cheaper, and no lower.
-    excess, capacity = compared("rs" if ansatz == "1rsb" else ansatz)
-    if ansatz == "1rsb" and kappa < 0 and excess < float(closest):
-        excess, capacity = compared(ansatz)
-    return exceeded(capacity, excess, ansatz, closest)
+def _symmetric_status(setup: Setup, alpha: Fraction, found: Solution, sliver: str) -> Status:
+    """By the replicon. With a spectrum, only a convex problem is known to be stable: one whose minimum is on the ball."""
+    if setup.spectrum and setup.model.loss.is_convex and found.values["Lambda"] > 0:
+        return "stable"
+    if abs(eigenvalue := replicons.ground_state(setup, found)) < 1e-4:
+        precise = _symmetric(setup, alpha, _MARGINAL + 5, sliver) or found
+        eigenvalue = replicons.ground_state(setup, precise, _MARGINAL + 2) + 10.0**-_MARGINAL
+    return "bound" if eigenvalue < 0 else "undetermined" if setup.spectrum else "stable"
 
 
-def exceeded(capacity: Mpf, excess: Mpf, ansatz: str, closest: str) -> Mpf | None:
-    """The capacity if α exceeds it, and else None. An excess below `closest` is refused."""
-    if 0 < excess < float(closest) * (1 - 1e-9):
-        raise InputError(
-            f"alpha must be at most the {ansatz} capacity {decimal(capacity, 15)}, or exceed it by a share of at least {closest}"
+def _spherical(task: Task) -> Outcome:
+    setup, alpha, loss = task.setup, task.alpha, task.setup.model.loss
+    sliver = task.sliver if task.ansatz == "rs" else spectral.SLIVER if setup.spectrum else Task.sliver
+
+    @cache
+    def symmetric() -> Outcome | None:
+        found = _symmetric(setup, alpha, max(task.digits, 8), sliver)
+        return Outcome("rs", found, _symmetric_status(setup, alpha, found, sliver)) if found else None
+
+    @cache
+    def rival(digits: int) -> Mpf:
+        with suppress(RefusedPoint):  # just above its own capacity, RS is no rival
+            if (found := _symmetric(setup, alpha, digits, sliver)) and not large_margin.is_at_the_edge(found):
+                return found.value
+        return least_cost(setup, alpha, digits).value
+
+    # A cost whose minimiser jumps at every χ leaves RS no chance.
+    state = None if task.ansatz != "rs" and loss.jumps(loss.ranges[0]) else symmetric()
+    stable = bool(state and state.status != "bound")
+    # Where it is locally stable, RS can still lose to a finite step. A survey of that is slow for a smooth cost.
+    doubted = not (loss.is_smooth or (loss.is_convex and (task.ansatz == "rs" or setup.spectrum)))
+    if (task.ansatz == "rs" and not (stable and doubted and not setup.spectrum)) or (stable and not doubted):
+        return state or below_capacity(task)
+    if (edge := capacity.exceeded(setup, int(not stable), alpha, sliver if stable else task.sliver)) is None:
+        return below_capacity(task)
+    family = spectral if setup.spectrum else sphere
+    if found := family.one_step(setup, alpha, edge, rival, not stable, task.digits):
+        if state and task.ansatz == "rs":
+            return state._replace(status="bound")
+        # A positive innermost replicon would leave the outer one to be tested.
+        unstable = (
+            replicons.jumps(setup, found.point["chi"])
+            if setup.spectrum
+            else replicons.ground_state(setup, found) < 0
         )
-    return capacity if excess > 0 else None
+        return Outcome("1rsb", found, "bound" if unstable else "undetermined")
+    if state and stable:
+        return state
+    failure = "no 1RSB maximum could be told from RS, which is unstable"
+    if task.ansatz:
+        raise NoSolution(failure)
+    warnings.warn(f"{failure}; this is RS", Notice, stacklevel=2)
+    return symmetric() or Outcome("rs", least_cost(setup, alpha, task.digits), "bound")
 
 
-@lru_cache(maxsize=64)
-def _capacity(model: Solver, ansatz: str, kappa: Fraction, digits: int, engine: str) -> Mpf:
-    """The points of a curve share it."""
-    return model.capacity(ansatz, kappa, digits, engine).value
-
-
-def solve(
-    model: Solver, ansatz: str, alpha: Fraction, kappa: Fraction, digits: int, engine: str
-) -> Solution | None:
-    """None below capacity."""
-    with EXCLUSIVE, advising(_what_to_try(ansatz, kappa, "an alpha further above the capacity")):
-        floor = floor_below(model, ansatz, alpha, kappa, engine)
-        if floor is None:
-            return None
-        if ansatz != "1rsb":
-            return model.ground_state(ansatz, alpha, kappa, floor, digits, engine)
-        # 1RSB can lie a mere 1e-9 above RS, and has to be told from it however few digits are wanted.
-        # At large α the two differ by a share of order α^(−1/3).
-        apart = max(10, 6 + math.ceil(math.log10(alpha) / 3))
-        solution = model.ground_state(ansatz, alpha, kappa, floor, max(digits, apart), engine)
-        symmetric = None
-        with suppress(InputError):  # just above its own capacity, RS is no rival
-            symmetric = solve(model, "rs", alpha, kappa, apart, engine)
-        if not symmetric or symmetric.point.get("q0") == 0:  # nor is it where it has no stationary point
-            return solution
-        if solution.point and solution.value / symmetric.value - 1 <= 10.0 ** (-2 - apart):
-            raise NoSolution("the 1RSB search ended on a point that is RS in disguise")
-        return solution
+def solve(task: Task) -> Outcome:
+    if task.setup.is_discrete:
+        return _discrete(task)
+    if exact := large_margin.orthogonal_rows(task.setup, task.alpha, task.digits):
+        return Outcome("1rsb", exact, "stable")
+    return _spherical(task)

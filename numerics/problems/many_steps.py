@@ -1,115 +1,147 @@
-"""The spherical perceptron with two or more steps of symmetry breaking, and with infinitely many."""
+"""The ground state and the capacity of the sphere with two or more steps of symmetry breaking, and with infinitely many."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
-import numpy as np
-
-from derivations import ground_state_functional
+from derivations.formulation import Quantity, formulate
 from derivations.learning.errors import rademacher_complexity
-from derivations.replica.contacts import replicon_source
-from derivations.replica.saddle_point import capacity_functional
-from derivations.symbols import alpha as ratio
+from derivations.symbols import alpha as alpha_symbol
 from derivations.symbols import h
-from numerics.engine.arithmetic import FLOAT64, Mpf, exclusive, to_mpf
-from numerics.engine.ascent import Summit
-from numerics.engine.gateway import DOUBLE, straight
-from numerics.engine.recursive import RecursiveSystem
-from numerics.errors import InputError, NoSolution, advising
+from numerics.engine.arithmetic import FLOAT64, Mpf, to_mpf
+from numerics.engine.compile.gateway import straight
+from numerics.engine.continuation import Stride, towards, track
+from numerics.engine.problem import Located
+from numerics.engine.refine import Solution
+from numerics.errors import InputError, NoSolution, Status
+from numerics.problems import capacity, replicons, staircase
 from numerics.problems import ground_state as one_step
-from numerics.problems import spherical, staircase
-from numerics.problems.staircase import Family
-from numerics.problems.stepwise import Staircase, climbed, confirmed, extrapolated, optimum
-from numerics.records import decimal
+from numerics.problems.staircase import Family, Summit
+from numerics.problems.task import Outcome, Setup, Task
 
-ENERGY = Family(lambda steps: ground_state_functional(f"{steps}rsb"))
-CAPACITY = Family(capacity_functional, sense=-1)
-
-# Closer to the capacity, or to κ = 0, the gain from a step drowns in the rounding noise of the search.
-_CLOSEST = {2: "1e-3", None: "0.02"}
-_CLOSEST_FOR_OTHERS = "0.01"
+# Closer to κ = 0, the gain from a step at the capacity drowns in the rounding noise of the search.
 _LEAST_NEGATIVE = Fraction(-1, 20)
 _CLEAR = 1.05  # of the 1RSB capacity: from here up, every ansatz has a solution to start from
+_DESCENT = Stride(0.4, 0.02, 2, (1,))
 
 
-@exclusive
-@advising("use an ansatz with fewer steps, such as 1rsb")
+def _steps(task: Task) -> int | None:
+    return None if task.ansatz == "full" else int(str(task.ansatz).removesuffix("rsb"))
+
+
+@lru_cache(maxsize=16)
+def family_of(setup: Setup, quantity: Quantity) -> Family:
+    return Family(
+        partial(formulate, setup.model, quantity=quantity), 1 if quantity == "energy" else -1, setup.centrings
+    )
+
+
 @lru_cache(maxsize=64)
-def capacity(steps: int | None, kappa: Fraction, digits: int, engine: str) -> Staircase:
-    """At κ ≥ 0 the solutions form a convex set, and every ansatz gives Gardner's."""
-    if kappa >= 0:
-        return Staircase(spherical.capacity("rs", kappa, digits, engine).value)
-    if kappa > _LEAST_NEGATIVE:
+def _capacity(setup: Setup, steps: int | None, digits: int) -> Solution:
+    """Where RS is unstable."""
+    if setup.is_on_file and setup.margin > _LEAST_NEGATIVE:
         raise InputError(
             f"kappa must be at most {float(_LEAST_NEGATIVE)}, or at least 0, for this ansatz at or near the capacity; use 1rsb"
         )
-    start = spherical.one_step_capacity(kappa, 10, engine).point
-    return optimum(CAPACITY, {"kappa": kappa}, (start["Omega"], 1 - start["q0"]), steps, digits, engine)
-
-
-def contact_replicon(kappa: Fraction, found: Staircase) -> Mpf:
-    """The innermost replicon at a capacity."""
-    ratios, overlaps = found.point["Omega"], found.point["q"]
-    system = RecursiveSystem(replicon_source(len(overlaps)))
-    return system.evaluate([0, *ratios, *overlaps], {"alpha": found.value, "kappa": kappa}, DOUBLE).gradient[
-        0
-    ]
-
-
-def energy_ladder(steps: int | None, alpha: Fraction, kappa: Fraction, engine: str) -> Iterator[Summit]:
-    """The maxima on the way to this many steps, at an α above the 1RSB capacity."""
-    found = one_step.solve(one_step.solver("spherical", None), "1rsb", alpha, kappa, 10, engine)
-    if found is None:
-        raise NoSolution("there is no 1RSB solution to start from")
-    chi, omega, overlap = (found.point[name] for name in ("chi", "Omega", "q0"))
-    return climbed(ENERGY, {"alpha": alpha, "kappa": kappa}, (omega * chi, 1 - overlap, chi), steps)
-
-
-def _descended(summit: Summit, origin: Fraction, alpha: Fraction, kappa: Fraction, floor: float) -> Summit:
-    """Follow a maximum down in log(α − floor)."""
-    excesses = np.array([origin, alpha], dtype=float) - floor
-    legs, velocity = math.ceil(math.log(excesses[0] / excesses[1]) / 0.4), 0.0
-    for stop in [*(floor + np.geomspace(excesses[0], excesses[1], legs + 1)[1:-1]), alpha]:
-        seeds = [summit.coordinates + velocity, summit.coordinates]
-        summit = staircase.best(ENERGY, {"alpha": Fraction(stop), "kappa": kappa}, seeds)
-        velocity = summit.coordinates - seeds[1]
-    return summit
-
-
-@exclusive
-@advising("use an ansatz with fewer steps, such as 1rsb")
-def ground_state(
-    steps: int | None, alpha: Fraction, kappa: Fraction, digits: int, engine: str
-) -> Staircase | None:
-    """None below capacity."""
-    # A negative margin only relaxes the constraints.
-    if kappa <= 0 and alpha <= float(spherical.gardner_capacity(Fraction(0), 20, engine)):
-        return None
-    upper = spherical.capacity("1rsb", kappa, 15, engine).value
-    clear = Fraction(_CLEAR * float(upper))
-    floor = upper if kappa >= 0 or alpha >= clear else capacity(steps, kappa, 8 if steps else 6, engine).value
-    excess, closest = to_mpf(alpha, 40) / floor - 1, _CLOSEST.get(steps, _CLOSEST_FOR_OTHERS)
-    if excess <= (-1e-14 if kappa >= 0 else -1e-7 if steps else -1e-5):
-        return None
-    if excess < float(closest) * (1 - 1e-9):
-        raise InputError(
-            f"alpha must be below the capacity {decimal(floor, 6)}, or exceed it by a share of at least {closest} for this ansatz"
-        )
-    origin = max(alpha, clear) if kappa < 0 else alpha
-    summits = energy_ladder(steps, origin, kappa, engine)
-    summits = iter(list(summits)[-1:]) if steps else summits
-    if origin > alpha:
-        summits = (_descended(summit, origin, alpha, kappa, float(floor)) for summit in summits)
-    if steps:
-        return confirmed(ENERGY, {"alpha": alpha, "kappa": kappa}, next(summits), digits, engine)
-    complexity = straight([rademacher_complexity(h)], [h, ratio])
-    return extrapolated(
-        ENERGY,
-        summits,
-        digits,
-        lambda energy: {"rademacher": complexity(FLOAT64, energy, float(alpha))[0]} if kappa == 0 else {},
+    start = capacity.solution(setup, 1, 10).point
+    summits = staircase.ladder(
+        family_of(setup, "capacity"), setup.given(), (start["Omega"], 1 - start["q0"]), steps
     )
+    return staircase.solution(summits, steps, digits, setup.engine)
+
+
+def capacity_of(task: Task) -> Outcome:
+    setup, steps = task.setup.constraints, _steps(task)
+    capacity.require_finite(setup)
+    if capacity.holds_at_rs(setup):
+        return Outcome("rs", capacity.solution(setup, 0, task.digits), "stable")
+    found = _capacity(setup, steps, task.digits)
+    status: Status = (
+        "stable" if not steps else "bound" if replicons.contacts(setup, found) < 0 else "undetermined"
+    )
+    return Outcome(str(task.ansatz), found, status)
+
+
+def _first_step(task: Task, alpha: Fraction) -> Outcome:
+    return one_step.solve(replace(task, ansatz="1rsb", alpha=alpha, digits=10, sliver="1e-4"))
+
+
+def ladder(task: Task, alpha: Fraction) -> Iterator[Summit]:
+    """The maxima on the way to the task's number of steps, at an α above the 1RSB capacity."""
+    point = _first_step(task, alpha).solution.point
+    if "Omega" not in point:
+        raise NoSolution("there is no 1RSB solution to start from")
+    start = point["Omega"] * point["chi"], 1 - point["q0"], point["chi"]
+    return staircase.ladder(
+        family_of(task.setup, "energy"), task.setup.given(alpha=alpha), start, _steps(task)
+    )
+
+
+def _descended(summit: Summit, alpha: Fraction, edge: Mpf) -> Summit:
+    """Follow a maximum down in log(α − capacity)."""
+    path = towards(summit.parameters, {"alpha": alpha}, {"alpha": edge})
+    at = track(summit.stairs, path, Located(summit.root.coordinates), stride=_DESCENT)
+    return staircase.best(summit.stairs, path.at(0), [at.coordinates])
+
+
+def _edge(task: Task) -> tuple[Mpf, Fraction] | None:
+    """A capacity below α, and the α at which to climb the ladder. None up to the capacity of this ansatz."""
+    setup, alpha, steps = task.setup.constraints, task.alpha, _steps(task)
+    if capacity.surely_stores(setup, alpha):
+        return None
+    if not capacity.exists(setup) or capacity.holds_at_rs(setup):
+        if found := capacity.exceeded(setup, 0, alpha, "0"):
+            capacity.require_clear(
+                found.value,
+                found.value and to_mpf(alpha, 40) / found.value - 1,
+                str(task.ansatz),
+                task.sliver,
+            )
+        return (found.value, alpha) if found else None
+    edge = capacity.solution(
+        setup, 0 if alpha > _CLEAR * float(capacity.solution(setup, 0).value) else 1
+    ).value
+    if alpha >= (clear := Fraction(_CLEAR * float(edge))):
+        return edge, alpha
+    edge = _capacity(setup, steps, 8 if steps else 6).value
+    excess = to_mpf(alpha, 40) / edge - 1
+    capacity.require_clear(edge, excess, str(task.ansatz), task.sliver, 6, 1e-7 if steps else 1e-5)
+    return (edge, clear) if excess > 0 else None
+
+
+def ground_state(task: Task) -> Outcome:
+    setup, alpha, steps, loss = task.setup, task.alpha, _steps(task), task.setup.model.loss
+    # Where RS is stable and has no rival, no step gains.
+    if not loss.jumps(loss.ranges[0]) and capacity.exceeded(setup, 0, alpha, "0"):
+        symmetric = one_step.solve(replace(task, ansatz="rs", sliver=Task.sliver))
+        if symmetric.status == "stable":
+            return symmetric
+    # Full RSB is marginally stable: it is the limit in which no step gains.
+    if (found := _edge(task)) is None:
+        # The entropy of the solutions is tested with one step at most.
+        stable = not steps or one_step.below_capacity(task).status == "stable"
+        return Outcome(
+            "rs", one_step.least_cost(setup, alpha, task.digits), "stable" if stable else "undetermined"
+        )
+    edge, origin = found
+    summits = ladder(task, origin)
+    if origin > alpha:
+        summits = (_descended(summit, alpha, edge) for summit in (list(summits)[-1:] if steps else summits))
+    complexity = straight([rademacher_complexity(h)], [h, alpha_symbol])
+
+    def observed(energy: float) -> dict[str, float]:
+        shown = loss.counts_errors and not setup.margin
+        return {"rademacher": complexity(FLOAT64, energy, float(alpha))[0]} if shown else {}
+
+    solution = staircase.solution(summits, steps, task.digits, setup.engine, observed)
+    status: Status = (
+        "stable"
+        if not steps
+        else "bound"
+        if replicons.jumps(setup, solution.point["chi"])
+        else "undetermined"
+    )
+    return Outcome(str(task.ansatz), solution, status)

@@ -7,141 +7,260 @@ then log(φ − χ) at each, then log χ.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
-from scipy.interpolate import PchipInterpolator, make_interp_spline
 
-from derivations import Functional, Line
-from numerics.engine import ascent
-from numerics.engine.arithmetic import FLOAT64, Array, Mpf, Unresolved, multiprecision
-from numerics.engine.ascent import Landscape, Summit
+from derivations.functional import AnyFunctional, Functional
+from derivations.model import Ansatz
+from derivations.step import Line
+from numerics.engine import refine
+from numerics.engine.arithmetic import (
+    DOUBLE,
+    FLOAT64,
+    Array,
+    Mpf,
+    Precision,
+    Unresolved,
+    context,
+    multiprecision,
+)
 from numerics.engine.chart import logistic
-from numerics.engine.gateway import straight
-from numerics.engine.recursive import RecursiveSystem
-from numerics.engine.search import Diverged
-from numerics.engine.system import Parameters
+from numerics.engine.compile.gateway import straight
+from numerics.engine.newton import Diverged, Ridge, Root, Slope, newton
+from numerics.engine.recursion import extrapolation
+from numerics.engine.recursion.system import RecursiveSystem
+from numerics.engine.refine import Solution
+from numerics.engine.system import Evaluation, Parameters
 from numerics.errors import NoSolution
+from numerics.problems.staircase_seeds import CENTRE, around_one_step, with_more_steps
+from numerics.progress import progress
+
+TO_THE_LIMIT = (2, 3, 4, 6, 8, 12, 16, 24, 32)
+_MOST_PASSES = 8
+_BESIDE_CENTRE = 5.5  # the coordinate of a small q₀
 
 
 @dataclass(frozen=True)
 class Family:
-    """Functionals by their number of steps, in the variables (χ, y₁, …, q₀, …).
+    """Functionals by their ansatz, in the variables (χ, y₁, …, q₀, …).
 
-    There need be no χ. `sense` is 1 for a maximum and −1 for a minimum.
+    There need be no χ. `sense` is 1 for a maximum and −1 for a minimum. `centrings` are as for a `Setup`.
     """
 
-    functional: Callable[[int], Functional]
+    functional: Callable[[Ansatz], AnyFunctional]
     sense: int = 1
+    centrings: tuple[bool, ...] = (False,)
 
 
 @lru_cache(maxsize=64)
-def _system(family: Family, steps: int) -> tuple[RecursiveSystem, Callable[..., list[Mpf]]]:
-    """The functional in the coordinates, and its variables from them, with 1 − q in place of q."""
-    functional = family.functional(steps)
-    tails = sp.symbols(f"tail:{steps}", positive=True)
-    # 1 − q can be far smaller than the rounding error of q.
-    flipped = {q: 1 - tail for q, tail in zip(functional.variables[-steps:], tails, strict=True)}
-    coordinates = sp.symbols(f"c:{len(functional.variables)}", real=True)
-    widths, rises = map(logistic, coordinates[:steps]), map(sp.exp, coordinates[steps : 2 * steps])
-    corners = [*zip(widths, rises, strict=True), (0, 0)]
+def _chart(steps: int, size: int, centred: bool) -> Callable[..., list[Any]]:
+    """Code for (χ, y₁, …, 1 − q₀, …), since 1 − q can be far smaller than the rounding error of q.
+
+    If q₀ is held at zero, its coordinate takes the place of 1 − q₀, and moves nothing else.
+    """
+    coordinates = sp.symbols(f"c:{size}", real=True)
+    widths = [1 if centred and not k else logistic(odds) for k, odds in enumerate(coordinates[:steps])]
+    corners = [*zip(widths, map(sp.exp, coordinates[steps : 2 * steps]), strict=True), (0, 0)]
     slopes = [(high - low) / (wide - narrow) for (wide, high), (narrow, low) in pairwise(corners)]
-    foot = map(sp.exp, coordinates[2 * steps :])
-    chart = straight([*foot, *slopes, *(width for width, _ in corners[:-1])], coordinates)
+    tails = [coordinates[0], *widths[1:]] if centred else widths
+    return straight([*map(sp.exp, coordinates[2 * steps :]), *slopes, *tails], coordinates)
+
+
+@lru_cache(maxsize=64)
+def _system(functional: Functional, ansatz: Ansatz, sense: int) -> RecursiveSystem:
+    """To be maximised over the coordinates. One that moves nothing is tied to its place."""
+    tails, free = sp.symbols(f"tail:{ansatz.steps}", positive=True), ansatz.steps - ansatz.centred
+    flipped = {q: 1 - tail for q, tail in zip(functional.variables[-free:], tails[-free:], strict=True)}
+    tie = int(ansatz.centred) * (tails[0] - int(CENTRE)) ** 2 / 2
     rewritten = Functional(
-        Line(functional.derivation.name, family.sense * functional.expr.xreplace(flipped)),
-        (*functional.variables[:-steps], *tails),
+        Line(functional.derivation.name, sense * functional.expr.xreplace(flipped) - tie),
+        (*functional.variables[:-free], *tails),
         functional.parameters,
         {name: expr.xreplace(flipped) for name, expr in functional.observables.items()},
     )
-    return RecursiveSystem(rewritten, chart), chart
+    return RecursiveSystem(rewritten, _chart(ansatz.steps, len(rewritten.variables), ansatz.centred))
 
 
-def landscape(family: Family, steps: int, parameters: Parameters) -> Landscape:
-    system = _system(family, steps)[0]
-    return lambda at, precision, hessian: system.evaluate(list(at), parameters, precision, hessian)
+@dataclass(frozen=True)
+class Stairs:
+    """One member of a family, to be climbed in float64."""
 
+    family: Family
+    ansatz: Ansatz
+    levels = 1
+    has_multipliers = False
 
-def variables(family: Family, coordinates: Array, digits: int) -> list[Mpf]:
-    """(χ, y₁, …, 1 − q₀, …)."""
-    ops = multiprecision("mpmath", digits)
-    return _system(family, len(coordinates) // 2)[1](ops, *ops.array(coordinates))
-
-
-def _first_seeds(y: float, tail: float, *chi: float) -> Iterator[Array]:
-    """Two steps around one."""
-    for outer, inner, shrink in ((0.6, 2, 0.25), (0.4, 4, 0.03)):
-        wide, narrow = tail ** (outer**0.4) if tail > 0.1 else tail * 1.2, tail * shrink
-        low = inner * y * narrow
-        feet = [value * max(shrink**0.5, value / (value + low)) for value in chi]
-        yield np.log(
-            [wide / (1 - wide), narrow / (1 - narrow), low + outer * y * (wide - narrow), low, *feet]
+    def evaluate(
+        self, coordinates: Array, parameters: Parameters, precision: Precision, hessian: bool = False
+    ) -> Evaluation:
+        form = self.family.functional(self.ansatz).at({"chi": math.exp(coordinates[-1])})
+        return _system(form, self.ansatz, self.family.sense).evaluate(
+            list(coordinates), parameters, precision, hessian
         )
 
+    def variables(self, coordinates: Array, ops: Any = FLOAT64) -> list[Any]:
+        return _chart(self.ansatz.steps, len(coordinates), self.ansatz.centred)(ops, *ops.array(coordinates))
 
-def _resampled(coordinates: Array, steps: int, kept: int = 0) -> Iterator[Array]:
-    """The corners of a solution, spread over more steps. The first few are `kept` where they are."""
-    known = len(coordinates) // 2
-    corners, foot = coordinates[: 2 * known].reshape(2, known).T, coordinates[2 * known :]
-    outer, corners = corners[:kept], corners[kept:]
-    old, new = (np.log((k + 0.6) / (k + 0.3 - np.arange(k))) for k in (known - kept, steps - kept))
-    for spline in (PchipInterpolator(old, corners), make_interp_spline(old, corners, 1)):
-        # Beyond the last corner, a straight line is safer than a cubic.
-        inside = np.clip(new, old[0], old[-1])
-        spread = spline(inside) + (new - inside)[:, None] * spline(inside, 1)
-        # φ at the innermost corner stays in proportion to χ if it is far above it, and in place if not.
-        share = np.exp(corners[-1, 1] - np.logaddexp(corners[-1, 1], foot))
-        yield np.r_[np.r_[outer, spread].T.ravel(), foot + share * (spread[-1, 1] - corners[-1, 1])]
+    def expand(self, parameters: Parameters, level: int, coordinates: Array) -> Slope:
+        found = self.evaluate(coordinates, parameters, DOUBLE, True)
+        return Slope.of(
+            coordinates, found.value, np.array(found.gradient, float), np.array(found.hessian, float)
+        )
+
+    def policy(self, parameters: Parameters, most_steps: int = 0) -> Ridge:
+        return Ridge(4e-15 * max(1, float(parameters.get("alpha", 100))))
 
 
-def _inserted(coordinates: Array) -> Iterator[Array]:
-    """One more corner: next to the outermost, or beyond the innermost."""
-    known = len(coordinates) // 2
-    corners, foot = coordinates[: 2 * known].reshape(2, known).T, coordinates[2 * known :]
-    yield np.r_[np.insert(corners, 1, (3 * corners[0] + corners[1]) / 4, axis=0).T.ravel(), foot]
-    inward = (corners[-1] - corners[-2]) * [1, 0.6]
-    yield np.r_[np.r_[corners, [corners[-1] + inward]].T.ravel(), foot - 0.1]
+class Summit(NamedTuple):
+    """An optimum as float64 sees it."""
+
+    stairs: Stairs
+    parameters: Parameters
+    root: Root
+
+    @property
+    def value(self) -> Mpf:
+        """Times the family's sense."""
+        return self.root.last.value
 
 
-def ladder(
-    family: Family, parameters: Parameters, one_step: Sequence[float], rungs: Sequence[int]
-) -> Iterator[Summit]:
-    """The optimum at each number of steps in `rungs`, which start at 2. `one_step` is the 1RSB (y, 1 − q₀, χ).
-
-    Where the limiting curve has two bends, each way of sharing the corners between them is a local optimum.
-    So a single further step is tried at each end as well as throughout, and the best is kept.
-    """
-    summit = None
-    for fewer, steps in pairwise([1, *rungs]):
-        if summit is None:
-            seeds = [*_first_seeds(*one_step)]
-        else:
-            seeds = [*_resampled(summit.coordinates, steps)]
-            seeds[1:1] = _inserted(summit.coordinates) if steps == fewer + 1 else []
-            # Where y is constant over a long stretch, no corner belongs in it.
-            seeds += _resampled(summit.coordinates, steps, kept=1) if fewer > 2 else []
-        better = best(family, parameters, seeds, 3 if steps == fewer + 1 else 1)
-        if summit and better.found.value <= summit.found.value:
-            raise NoSolution(f"the search with {steps} steps did not improve on {fewer}")
-        yield (summit := better)
-
-
-def best(family: Family, parameters: Parameters, seeds: Sequence[Array], tries: int = 1) -> Summit:
+def best(stairs: Stairs, parameters: Parameters, seeds: Sequence[Array], tries: int = 1) -> Summit:
     """The best optimum with distinct steps from the first few seeds. The others serve if those all fail."""
-    steps, noise = len(seeds[0]) // 2, 4e-15 * max(1, parameters.get("alpha", 100))
-    found: list[Summit] = []
+    steps, found = stairs.ansatz.steps, list[Root]()
     for attempt, seed in enumerate(seeds):
         if found and attempt >= tries:
             break
         with suppress(Diverged, Unresolved):
-            summit = ascent.climb(landscape(family, steps, parameters), seed, noise, found)
-            slopes = _system(family, steps)[1](FLOAT64, *summit.coordinates)[-2 * steps : -steps]
-            found += [summit] * bool(np.all(np.diff(slopes) > 0))
+            policy = replace(stairs.policy(parameters), known=[root.coordinates for root in found])
+            seed = np.r_[CENTRE, seed[1:]] if stairs.ansatz.centred else seed
+            root = newton(partial(stairs.expand, parameters, 0), seed, policy)
+            rising = np.all(np.diff(stairs.variables(root.coordinates)[-2 * steps : -steps]) > 0)
+            found += [root] * bool(rising and root.coordinates is root.last.coordinates)
     if not found:
         raise NoSolution(f"no solution with {steps} distinct steps was found")
-    return max(found, key=lambda summit: summit.found.value)
+    summit = Summit(stairs, parameters, max(found, key=lambda root: root.last.value))
+    if stairs.ansatz.centred and _gains_off_centre(summit):
+        raise NoSolution(
+            f"the solution with {steps} steps and q0 = 0 is unstable, but none was found beside it"
+        )
+    return summit
+
+
+def _gains_off_centre(summit: Summit) -> bool:
+    """Whether the value improves as q₀ leaves zero, with the other variables held."""
+    (stairs, parameters, root), steps = summit, summit.stairs.ansatz.steps
+    beside, slope = root.coordinates.copy(), stairs.variables(root.coordinates)[-2 * steps]
+    beside[0], beside[steps] = (
+        _BESIDE_CENTRE,
+        np.log(np.exp(beside[steps]) - slope / (1 + math.exp(_BESIDE_CENTRE))),
+    )
+    return bool(
+        Stairs(stairs.family, Ansatz(steps)).evaluate(beside, parameters, DOUBLE).value > summit.value
+    )
+
+
+def ladder(
+    family: Family, parameters: Parameters, one_step: Sequence[Mpf], steps: int | None
+) -> Iterator[Summit]:
+    """The optima on the way from the 1RSB (y, 1 − q₀, χ) to this many steps. None stands for infinitely many."""
+    summit, centred, counts = None, one_step[1] == 1, range(2, steps + 1) if steps else TO_THE_LIMIT
+    for fewer, more in progress(list(pairwise([1, *counts])), "steps"):
+        seeds = (
+            with_more_steps(summit.root.coordinates, more)
+            if summit
+            else [*around_one_step(*map(float, one_step))]
+        )
+        climb = partial(
+            best, parameters=parameters, seeds=seeds, tries=min(more, 3) if more == fewer + 1 else 1
+        )
+        try:
+            better = climb(Stairs(family, Ansatz(more, centred)))
+        except NoSolution:
+            if (centred := not centred) not in family.centrings:
+                raise
+            better = climb(Stairs(family, Ansatz(more, centred)))
+        if summit and better.value <= summit.value:
+            raise NoSolution(f"the search with {more} steps did not improve on {fewer}")
+        yield (summit := better)
+
+
+def _precisions(digits: int, engine: str, guard: int) -> Iterator[Precision]:
+    if digits + guard <= 15:
+        yield from (DOUBLE, Precision(FLOAT64, 19))
+    for extra in range(_MOST_PASSES):
+        yield Precision.of(engine, max(digits, 14), guard + 3 * extra)
+
+
+def confirmed(summit: Summit, digits: int, engine: str) -> Solution:
+    """Two passes on different grids must agree in everything reported, and the second must leave no more to gain.
+
+    The value is known to many more digits than the point, so the value decides when to stop.
+    """
+    (stairs, parameters, root), mp = summit, context(2 * digits + 40)
+    assert isinstance(top := root.last, Slope)
+    found = (
+        stairs.evaluate(root.coordinates, parameters, DOUBLE)
+        if stairs.family.sense > 0
+        else Evaluation(top.value, {}, [], [])
+    )
+    # The complexity is a small difference of larger numbers, and so is an energy just above the capacity.
+    smallest = min(1, *(abs(value) for value in (found.value, *found.observables.values())))
+    at, step, gains = np.array([mp.mpf(coordinate) for coordinate in root.coordinates]), 0 * top.step, mp.one
+
+    def values_on(precision: Precision) -> list[Mpf]:
+        nonlocal at, step, gains, found
+        found = stairs.evaluate(at + step, parameters, precision)
+        gradient = np.array(found.gradient, dtype=float)
+        at, step = at + step, top.axes @ (gradient @ top.axes / top.curvatures)
+        gains += (
+            abs(step @ gradient / found.value) / smallest
+        )  # it moves between two passes by what is left to gain
+        return [found.value, *found.observables.values(), gains]
+
+    refine.agreed(
+        values_on, _precisions(digits + 2, engine, math.ceil(-math.log10(smallest) - 0.8)), digits, spare=2
+    )
+    # The coordinates are logarithms, and a slope is a ratio of their differences.
+    known, steps = min(digits, math.floor(-math.log10(100 * np.abs(step).max() + 1e-99))), stairs.ansatz.steps
+    variables = stairs.variables(at + step, multiprecision("mpmath", digits + 40))
+    slopes, tails = (
+        variables[-2 * steps : -steps],
+        [1] * stairs.ansatz.centred + variables[-steps + stairs.ansatz.centred :],
+    )
+    name = (
+        stairs.family.functional(stairs.ansatz)
+        .variables[len(variables) - 2 * steps]
+        .name.rstrip("0123456789")
+    )
+    point = dict(zip(["chi"], variables[: -2 * steps], strict=False)) | {
+        "q": [1 - tail for tail in tails],
+        name: slopes,
+    }
+    # Each leading nine of an overlap is one more known digit.
+    digits_of = {"chi": known, "q": [known + int(-math.log10(tail)) for tail in tails], name: [known] * steps}
+    return Solution(stairs.family.sense * found.value, found.observables, point, known=digits_of)
+
+
+def solution(
+    summits: Iterator[Summit],
+    steps: int | None,
+    digits: int,
+    engine: str,
+    observed: Callable[[float], dict[str, float]] = lambda _: {},
+) -> Solution:
+    """From a ladder: its last optimum confirmed, or its limit. `observed` gives the observables of that limit."""
+    if steps:
+        return confirmed(list(summits)[-1], digits, engine)
+    values = ((top.stairs.ansatz.steps, top.stairs.family.sense * float(top.value)) for top in summits)
+    value, error = map(context(30).mpf, extrapolation.settled(values, digits, observed))
+    return Solution(
+        value, {name: context(30).mpf(part) for name, part in observed(float(value)).items()}, error=error
+    )

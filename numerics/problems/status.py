@@ -1,122 +1,106 @@
-"""The status of a ground state or a capacity: whether its ansatz passes the test of the replicons."""
+"""Whether a state at finite temperature, or with no error, passes its tests of replica stability."""
 
 from __future__ import annotations
 
-import math
+from contextlib import suppress
 from fractions import Fraction
 
-import numpy as np
+from derivations.model import Discrete
+from numerics.engine.arithmetic import Mpf, to_mpf
+from numerics.engine.system import Parameters
+from numerics.errors import NoSolution, Status
+from numerics.problems import capacity, discrete, hints, replicons, sphere, spherical_clusters, warm_sphere
+from numerics.problems.optimality import best_split, best_step
+from numerics.problems.task import Setup, status_of
 
-from derivations.model import STEP, Cost
-from derivations.replica import finite_temperature, ground_stability
-from numerics.engine import search
-from numerics.engine.arithmetic import Mpf, exclusive, to_mpf
-from numerics.engine.refine import Solution
-from numerics.engine.search import Located, Problem
-from numerics.engine.system import Parameters, system
-from numerics.errors import advising
-from numerics.options import Model
-from numerics.problems import binary, spherical
-from numerics.problems.optimality import stable
-from numerics.problems.replicons import evaluated, replicon
-from numerics.problems.symmetric import OVERLAP
-from numerics.records import Status
-
-# At zero energy the replicon tends to 1 as α → 0, and has a limit at the capacity. α is kept within these shares of it.
-_FEWEST, _CLOSEST = Fraction(1, 1000), Fraction(1, 10**7)
+_MOST_WARMINGS = 6
+# At zero energy the replicon tends to 1 as α → 0, and has a limit at the capacity. α is kept this far from each.
+_FEWEST, _CLOSEST = Fraction(1, 10**4), Fraction(1, 10**7)
 # Stands in for β = ∞ in the 1RSB entropy, whose integrands underflow. Where 1RSB is stable, an error weighs < e⁻³⁰.
 _COLD = Fraction(100)
 
 
-def _status(passes: bool) -> Status:
-    return "stable" if passes else "bound"
+def thermal(setup: Setup, at: Parameters) -> Status:
+    """Of the state in `at`: by its replicons, and at RS by what a finite step would gain. A frozen state is RS at β*."""
+    if setup.spectrum:
+        return "undetermined"
+    if "q1" in at:
+        return status_of(replicons.locally_stable(setup, at))
+    model = setup.model
+    if (eigenvalue := float(replicons.thermal(setup, at))) < 0 or model.loss.is_smooth:
+        return status_of(eigenvalue >= 0)
+    with suppress(NoSolution):
+        if isinstance(model.prior, Discrete):
+            # With several sizes of weight, or a cost that is not made of steps, the test can take a minute.
+            tested = len(model.prior.squares) == 1 and model.loss.is_made_of_steps
+            return status_of(
+                not (tested and eigenvalue <= hints.NEAR_THE_LINE_BINARY and best_step(setup, at, eigenvalue))
+            )
+        # With another cost that is not convex, the sphere can split into clusters however large the replicon.
+        far = eigenvalue > hints.NEAR_THE_LINE_SPHERE and (setup.is_on_file or model.loss.is_convex)
+        return status_of(far or not _splits(setup, at))
+    return "undetermined"
 
 
-def above_spherical_capacity(cost: Cost = STEP) -> Status:
-    """For any finite number of steps, and any spectrum: a kink in the envelope sends the last replicon to −∞."""
-    return "bound" if ground_stability.kinks(cost.expr) else "undetermined"
+def _splits(setup: Setup, at: Parameters) -> bool:
+    """Whether a finite step gains on the sphere. Where exp(−β) is lost in machine numbers, a warmer state stands in."""
+    for _ in range(_MOST_WARMINGS):
+        with suppress(NoSolution):
+            return best_split(setup, at, setup.is_on_file) is not None
+        at = warm_sphere.symmetric(
+            setup, "free_energy", setup.given(alpha=at["alpha"], beta=at["beta"] / 4), 8
+        ).values
+        if replicons.thermal(setup, at) < 0:
+            break
+    raise NoSolution("the 1RSB free energy could not be evaluated")
 
 
-def _solutions(model: Model, alpha: Fraction) -> Parameters:
-    """The parameters, with the RS saddle point of the entropy of the configurations that make no error."""
-    chart = binary.OVERLAPS if model.binary else OVERLAP
-    problem = Problem(
-        system(finite_temperature.symmetric_entropy(model.weights)), chart, int(model.binary), model.engine
-    )
-    edge = (binary if model.binary else spherical).capacity("rs", model.kappa, 15, model.engine)
-    share = min(max(to_mpf(alpha, 30) / edge.value, to_mpf(_FEWEST, 30)), to_mpf(1 - _CLOSEST, 30))
-    target = {"alpha": share * edge.value, "kappa": model.kappa}
-    if model.binary:
-        overlap, conjugate = edge.point.values()
-        start = Located(np.array([math.log(overlap / (1 - overlap)), math.log(conjugate)]))
-        located = search.travel(problem, start, {**target, "alpha": edge.value}, {"alpha": target["alpha"]})
-    else:
-        located = search.from_seeds(problem, target, [(math.log(share / (1 - share)),)])
-    return {**target, **dict(zip(problem.system.names, problem.point(located), strict=True))}
+def _replicon_of_solutions(setup: Setup, alpha: Fraction | Mpf) -> Mpf | None:
+    """That of the RS entropy of the weights of least cost, if it could be found."""
+    with suppress(NoSolution):
+        solve = discrete.solve if setup.is_discrete else warm_sphere.symmetric
+        return replicons.thermal(setup, solve(setup, "entropy", setup.given(alpha=alpha), 15).values)
+    return None
 
 
-def _clustered_solutions(model: Model, alpha: Fraction, eigenvalue: Mpf) -> Status:
-    """1RSB on the sphere, past the RS line. It was found stable only at κ < −1.3, and is tested from κ = −1 down."""
-    if model.kappa > -1:
-        return "bound"
-    from numerics.problems.spherical_clusters import rough_point  # slow to import
-
+def _clustered_solutions(setup: Setup, alpha: Fraction, eigenvalue: Mpf) -> bool | None:
+    """Whether 1RSB is stable for the step cost on the sphere, past the RS line."""
+    if setup.margin > hints.STABLE_CLUSTERS_BELOW:
+        return False
     # On the line itself the replicons vanish, with the signs that they have just past it.
-    past = alpha * Fraction(101, 100) if eigenvalue > -0.01 else alpha
-    parameters = {"alpha": past, "kappa": model.kappa, "beta": _COLD}
-    point = rough_point(parameters, model.engine)
-    return _status(stable("spherical", {**parameters, **point}, model.engine)) if point else "undetermined"
+    parameters = setup.given(alpha=alpha * Fraction(101, 100) if eigenvalue > -0.01 else alpha, beta=_COLD)
+    found = spherical_clusters.located(setup, parameters)
+    return found and replicons.locally_stable(setup, {**parameters, **found[0].named(found[1])})
 
 
-def _is_at_the_edge(model: Model, alpha: Fraction) -> bool:
-    return bool(
-        to_mpf(alpha / (1 - _CLOSEST), 30) > spherical.gardner_capacity(model.kappa, 15, model.engine)
-    )
+def of_solutions(setup: Setup, steps: int, alpha: Fraction) -> tuple[bool | None, bool | None]:
+    """Up to the capacity: whether RS is stable, and whether the ansatz with this many steps is. None is undetermined."""
+    setup, alpha = setup.constraints, max(alpha, _FEWEST)
+    if capacity.is_convex(setup) or setup.spectrum:
+        return (capacity.is_convex(setup) or None,) * 2
+    near: Fraction | Mpf = alpha
+    if not setup.is_discrete:
+        last = sphere.symmetric_capacity(setup).value * (1 - to_mpf(_CLOSEST, 30))
+        near = last if to_mpf(alpha, 30) > last else alpha
+        if not setup.model.loss.has_room or (near is last and capacity.holds_at_rs(setup)):
+            # Equations leave no entropy to test, and neither does the capacity itself.
+            return capacity.holds_at_rs(setup), capacity.holds_at_rs(setup) or (None if steps else False)
+    if (eigenvalue := _replicon_of_solutions(setup, near)) is None or (eigenvalue >= 0 and near is not alpha):
+        return None, None
+    stable = bool(eigenvalue >= 0) and _remain_with_a_step(setup, alpha)
+    if stable or not steps:
+        return stable, stable
+    return stable, _clustered_solutions(setup, alpha, eigenvalue) if setup.is_on_file else None
 
 
-def _at_zero_energy(model: Model, ansatz: str, alpha: Fraction) -> Status:
-    if model.kappa >= 0 and not model.binary:
-        return "stable"  # the solutions form a convex set
-    if model.eigenvalues is not None:
-        return "undetermined"
-    eigenvalue = replicon(model.weights, _solutions(model, alpha), model.engine)
-    if eigenvalue < 0 and ansatz == "1rsb":
-        return _clustered_solutions(model, alpha, eigenvalue)
-    if eigenvalue >= 0 and not model.binary and _is_at_the_edge(model, alpha):
-        return "undetermined"  # the replicon is negative at the capacity, and was not taken this close to it
-    return _status(eigenvalue >= 0)
+def _remain_with_a_step(setup: Setup, alpha: Fraction) -> bool | None:
+    """Whether α is at most the 1RSB capacity of the sphere too. None if that could not be found.
 
-
-@exclusive
-@advising("move alpha or kappa a little")
-def of_ground_state(model: Model, ansatz: str, alpha: Fraction, solution: Solution | None) -> Status:
-    """`solution` is None below the capacity."""
-    if solution is None:
-        return _at_zero_energy(model, ansatz, alpha)
-    if not solution.point:
-        return "stable"  # an elementary and exact answer
-    if not model.binary:
-        return above_spherical_capacity()
-    if model.eigenvalues is not None:
-        return "undetermined"
-    return _status(stable("binary", {"alpha": alpha, "kappa": model.kappa, **solution.point}, model.engine))
-
-
-def contact_replicon(kappa: Fraction, capacity: Solution, engine: str) -> Mpf:
-    """The innermost replicon at a spherical capacity."""
-    at = {"alpha": capacity.value, "kappa": kappa, **capacity.point}
-    return evaluated(ground_stability.capacity_replicon(int(bool(capacity.point))), at, engine)
-
-
-@exclusive
-@advising("move alpha or kappa a little")
-def of_capacity(model: Model, ansatz: str, solution: Solution) -> Status:
-    if ansatz == "rs" or (model.kappa >= 0 and not model.binary):
-        return _status(model.kappa >= 0)  # the RS replicon has the sign of κ
-    if model.eigenvalues is not None:
-        return "undetermined"
-    if model.binary:
-        at = {"alpha": solution.value, "kappa": model.kappa, **solution.point}
-        return _status(stable("binary", at, model.engine))
-    # A positive value, which no margin in range gives, would leave the outer replicon to be tested.
-    return "bound" if contact_replicon(model.kappa, solution, model.engine) < 0 else "undetermined"
+    The solutions can split into clusters, and those vanish, while the RS replicon is still positive. With the
+    margins on file they do not, and that capacity takes seconds.
+    """
+    if setup.is_discrete or setup.is_on_file or capacity.holds_at_rs(setup):
+        return True
+    with suppress(NoSolution):
+        return bool(to_mpf(alpha, 30) <= capacity.solution(setup, 1).value)
+    return None

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
+import numpy as np
 import sympy as sp
 
-from derivations.replica import teacher
+from derivations.models import teacher
 from derivations.symbols import q0, q0_hat
-from numerics.engine import refine, search
-from numerics.engine.arithmetic import EXCLUSIVE, Mpf, Unresolved, context, to_mpf
-from numerics.engine.chart import Chart, logistic
-from numerics.engine.gateway import Precision
-from numerics.engine.refine import SPARE, Solution
-from numerics.engine.search import Problem
-from numerics.engine.system import Parameters, system
-from numerics.errors import FEWER_DIGITS, NoSolution, advising
+from numerics.engine import refine
+from numerics.engine.arithmetic import EXCLUSIVE, Array, Mpf, Precision, context, to_mpf
+from numerics.engine.continuation import towards, track
+from numerics.engine.newton import Contraction, Local, newton
+from numerics.engine.problem import Problem, levels_beyond, locate
+from numerics.engine.refine import SPARE, Solution, Source
+from numerics.engine.system import system
+from numerics.errors import FEWER_DIGITS, NoSolution, RefusedPoint, advising
+from numerics.io.rounding import decimal
+from numerics.problems.charts import OVERLAP_AND_POSITIVE, POSITIVE
 
-_POSITIVE = Chart(1, lambda size: [sp.exp(size)])
-_PAIR = Chart(2, lambda odds, size: (logistic(odds), sp.exp(size)))
-_CHARTS = {"spherical": _POSITIVE, "binary": _PAIR}
+_CHARTS = {"spherical": POSITIVE, "binary": OVERLAP_AND_POSITIVE}
 
-# The functional of each binary threshold, and the negative eigenvalues of its Hessian.
+# The functional of each binary threshold, and its Morse index.
 _THRESHOLDS = {"transition": (teacher.transition_functional, 1), "spinodal": (teacher.spinodal_functional, 1)}
 _NEAR_FOLD = Fraction(1, 1000)  # closer than this to the spinodal, the float64 search may change branch
 
@@ -33,15 +33,17 @@ _NEAR_FOLD = Fraction(1, 1000)  # closer than this to the spinodal, the float64 
 @advising(FEWER_DIGITS)
 def threshold(name: str, digits: int, engine: str) -> Solution:
     """The "transition" or the "spinodal" of binary weights, with the order parameters there."""
-    functional, falling = _THRESHOLDS[name]
-    problem = Problem(system(functional()), _PAIR, falling, engine)
-    return refine.refine(problem, {}, search.from_seeds(problem, {}, [(1, 0.5), (2, 1)]), digits)
+    functional, morse_index = _THRESHOLDS[name]
+    problem = Problem(system(functional()), OVERLAP_AND_POSITIVE, morse_index, engine)
+    return refine.refine(problem, {}, locate(problem, {}, [(1, 0.5), (2, 1)]), digits)
 
 
-def asymptotes(digits: int, engine: str) -> dict[str, Mpf]:
-    """The limits of α × error on the sphere."""
-    problem = Problem(system(teacher.large_alpha_functional()), _POSITIVE, 1, engine)
-    return refine.refine(problem, {}, search.from_seeds(problem, {}, [(0,)]), digits).observables
+def thresholds(weights: str, digits: int, engine: str) -> dict[str, Mpf]:
+    """Those two or, on the sphere, the limits of α × error."""
+    if weights == "binary":
+        return {name: threshold(name, digits, engine).value for name in _THRESHOLDS}
+    problem = Problem(system(teacher.large_alpha_functional()), POSITIVE, 1, engine)
+    return refine.refine(problem, {}, locate(problem, {}, [(0,)]), digits).observables
 
 
 def distance_below(name: str, alpha: Fraction, engine: str) -> Mpf:
@@ -57,24 +59,21 @@ def distance_below(name: str, alpha: Fraction, engine: str) -> Mpf:
 
 def _followed(weights: str, alpha: Fraction, digits: int, engine: str) -> dict[str, Mpf]:
     """Follow the saddle point from α = 1, in log α."""
-    problem = Problem(system(teacher.functional(weights)), _CHARTS[weights], 1, engine)
-    length = -math.log(alpha)
-
-    def path(distance: float) -> Parameters:
-        return {"alpha": alpha * Fraction(math.exp(distance))}
-
-    start = search.from_seeds(problem, path(length), [[0] * len(problem.system.names)])
+    problem, origin = (
+        Problem(system(teacher.functional(weights)), _CHARTS[weights], 1, engine),
+        {"alpha": Fraction(1)},
+    )
     # At small α the Hessian is a sum of terms larger than itself by α^(−3/2), and the search must see through them.
-    lost = 1.5 * length / math.log(10)
-    start = replace(start, rung=next(k for k, guard in enumerate(search.GUARDS) if lost <= guard + 4))
-    return refine.refine(problem, path(0), search.follow(problem, path, length, start), digits).point
+    level = levels_beyond(-1.5 * math.log10(alpha) - 4)[0]
+    start = locate(problem, origin, [[0] * len(problem.system.names)])
+    located = track(problem, towards(origin, {"alpha": alpha}), start, least_level=lambda _: level)
+    return refine.refine(problem, {"alpha": alpha}, located, digits).point
 
 
 def _beside_fold(alpha: Fraction, distance: Mpf, digits: int, engine: str) -> dict[str, Mpf]:
     """Just below the spinodal, where the unstable branch is only √distance away.
 
-    That square root gives the start. Newton's method then runs with a fresh Hessian and more guard digits at each
-    pass, until a step is small against both the digits asked for and the gap between the branches.
+    That square root gives the start. Machine numbers cannot hold it, so Newton's method runs at full precision.
     """
     lost = math.ceil(-math.log10(distance))
     target, equations = max(digits, lost) + SPARE, system(teacher.functional("binary"))
@@ -82,19 +81,21 @@ def _beside_fold(alpha: Fraction, distance: Mpf, digits: int, engine: str) -> di
     fold = threshold("spinodal", lost + 10, engine)
     outer = _followed("binary", Fraction(float(fold.value)) - _NEAR_FOLD, 8, engine)
     share = mp.sqrt(distance / float(_NEAR_FOLD))
-    point = mp.matrix([mp.mpf(at) + share * (outer[name] - at) for name, at in fold.point.items()])
-    for guard in range(lost + 5, lost + 20):
-        precision = Precision.of(engine, target, guard)
-        try:
-            found = equations.evaluate(list(point), {"alpha": alpha}, precision, hessian=True)
-        except Unresolved:
-            break
-        step = mp.lu_solve(found.hessian, found.gradient)
-        point -= step
-        if mp.norm(step) < mp.mpf(10) ** -target and mp.det(found.hessian) < 0:
-            return dict(zip(equations.names, point, strict=True))
-    raise NoSolution(
-        f"the saddle point did not settle to {digits} digits this close to the spinodal", advice=FEWER_DIGITS
+    point = np.array([mp.mpf(at) + share * (outer[name] - at) for name, at in fold.point.items()])
+
+    def expand(precision: Precision, at: Array) -> Local:
+        found = equations.evaluate(list(at), {"alpha": alpha}, precision, hessian=True)
+        if mp.det(found.hessian) >= 0:
+            raise NoSolution("the search crossed to the unstable branch, this close to the spinodal")
+        return Local(at, -np.array(list(mp.lu_solve(found.hessian, found.gradient))))
+
+    def root_at(guard: int) -> list[Mpf]:
+        policy = Contraction(mp.mpf(10) ** -target, share, most_steps=20)
+        point[:] = newton(partial(expand, Precision.of(engine, target, guard)), point, policy).coordinates
+        return list(point)
+
+    return dict(
+        zip(equations.names, refine.agreed(root_at, range(lost + 5, lost + 25, 4), digits), strict=True)
     )
 
 
@@ -109,10 +110,8 @@ def _value(expr: sp.Expr, digits: int, overlap: sp.Rational) -> Mpf:
 
 
 @advising("move alpha a little")
-def imperfect(
-    weights: str, alpha: Fraction, digits: int, engine: str
-) -> tuple[dict[str, Mpf], dict[str, Mpf]] | None:
-    """The order parameters and the errors of the branch with q₀ < 1, or None beyond its end."""
+def imperfect(weights: str, alpha: Fraction, digits: int, engine: str) -> Solution | None:
+    """The overlap and the errors on the branch with q₀ < 1, or None beyond its end."""
     distance = math.inf
     if weights == "binary" and distance_below("transition", alpha, engine) < 0:
         distance = distance_below("spinodal", alpha, engine)
@@ -129,6 +128,22 @@ def imperfect(
         else:
             overlap = teacher.spherical_overlap().subs(q0_hat, _rational(point["q0_hat"]))
         errors = {
-            student: _value(teacher.error(student).expr, digits, overlap) for student in ("gibbs", "bayes")
+            f"{name}_error": _value(teacher.error(name).expr, digits, overlap) for name in ("gibbs", "bayes")
         }
-        return {"q0": _value(q0, digits, overlap), "q0_hat": point["q0_hat"]}, errors
+        shown = {"q0": _value(q0, digits, overlap), "q0_hat": point["q0_hat"]}
+        return Solution(shown["q0"], errors, shown, Source(teacher.functional(weights), {"alpha": alpha}, 1))
+
+
+def solve(
+    weights: str, alpha: Fraction, branch: str | None, digits: int, engine: str
+) -> tuple[str, Solution]:
+    """On this branch, or on the one that dominates."""
+    if branch == "imperfect" or (
+        not branch and (weights == "spherical" or distance_below("transition", alpha, engine) > 0)
+    ):
+        if found := imperfect(weights, alpha, digits, engine):
+            return "imperfect", found
+        end = decimal(threshold("spinodal", 10, engine).value, 10)
+        raise RefusedPoint(f"branch must be perfect above the spinodal, alpha ≈ {end}; got 'imperfect'")
+    # The student is the teacher. That fits the labels at every α.
+    return "perfect", Solution(1, {"gibbs_error": 0, "bayes_error": 0}, {"q0": 1})

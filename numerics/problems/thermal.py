@@ -1,64 +1,101 @@
-"""Finite temperature: which solution an ansatz has, and its status."""
+"""Finite temperature: which solution an ansatz has, and the de Almeida–Thouless line on which RS turns unstable."""
 
 from __future__ import annotations
 
 from fractions import Fraction
 
-from numerics.engine.arithmetic import exclusive, to_mpf
+from numerics.engine.arithmetic import Mpf, context, exclusive, to_mpf
 from numerics.engine.refine import Solution
 from numerics.engine.system import Parameters
-from numerics.errors import advising
-from numerics.problems import binary_clusters, ground_state, spherical_clusters
-from numerics.problems.optimality import stable
-from numerics.problems.symmetric import symmetric
-from numerics.records import Status
+from numerics.errors import FEWER_DIGITS, NoSolution, advising
+from numerics.problems import (
+    discrete,
+    discrete_clusters,
+    ground_state,
+    replicons,
+    spherical_clusters,
+    status,
+    warm_sphere,
+)
+from numerics.problems.spectrum import states as spectral
+from numerics.problems.task import Outcome, Setup, Task
 
 
-def _status(weights: str, at: Parameters, solution: Solution, engine: str) -> Status:
-    """Binary weights are counted, so their entropy cannot be negative."""
-    possible = weights == "spherical" or solution.observables.get("entropy", 0) >= 0
-    return "stable" if possible and stable(weights, {**at, **solution.point}, engine) else "bound"
+def symmetric(setup: Setup, parameters: Parameters, digits: int) -> Solution:
+    if setup.spectrum:
+        return spectral.thermal(setup, parameters, digits)
+    return (discrete.solve if setup.is_discrete else warm_sphere.symmetric)(
+        setup, "free_energy", parameters, digits
+    )
 
 
-def _ground_state_if_frozen(parameters: Parameters, digits: int, engine: str) -> Solution | None:
-    model = ground_state.solver("binary", None)
-    found = ground_state.solve(model, "frozen", parameters["alpha"], parameters["kappa"], digits, engine)
-    return found if found and found.point["beta"] < to_mpf(parameters["beta"], digits + 10) else None
+def _frozen(setup: Setup, ground: Solution, beta: Fraction, digits: int) -> Solution:
+    """Below the temperature of zero entropy, discrete weights stay in their ground states: q₁ is the norm, and x = β*/β."""
+    point, block = dict(ground.point), ground.point["beta"] / to_mpf(beta, digits + 10)
+    norm = point.get("Q", to_mpf(Fraction(str(setup.model.prior.squares[0])), digits + 10))  # type: ignore[union-attr]
+    shown = {name: point[name] for name in ("Q", "q0") if name in point} | {
+        "q0_hat": point["q0_hat"] / block**2
+    }
+    return Solution(ground.value, {"energy": ground.value, "entropy": 0}, shown | {"q1": norm, "x": block})
 
 
-def _frozen(ground: Solution, beta: Fraction, digits: int) -> Solution:
-    """Below the temperature of zero entropy, binary weights stay in their ground states: q₁ = 1 and x = β*/β."""
-    block = ground.point["beta"] / to_mpf(beta, digits + 10)
-    point = {"q0": ground.point["q0"], "q0_hat": ground.point["q0_hat"] / block**2, "q1": 1, "x": block}
-    return Solution(ground.value, {"energy": ground.value, "entropy": 0}, point)
+def _outcome(setup: Setup, ansatz: str, found: Solution, tested: Solution) -> Outcome:
+    """Discrete weights are counted, so their entropy cannot be negative."""
+    possible = not setup.is_discrete or found.observables["entropy"] >= 0
+    return Outcome(ansatz, found, status.thermal(setup, tested.values) if possible else "bound")
+
+
+def solve(task: Task) -> Outcome:
+    setup, digits = task.setup, task.digits
+    parameters, broken, ground = setup.given(alpha=task.alpha, beta=task.beta), None, None
+    if task.ansatz == "1rsb" and setup.is_discrete:
+        ground = (
+            None
+            if setup.model.loss.is_linear
+            else ground_state.frozen(setup, task.alpha, max(digits, 15), task.sliver)
+        )
+        ground = ground if ground and ground.point["beta"] < to_mpf(task.beta, digits + 10) else None
+        broken = discrete_clusters.one_step(setup, parameters, ground, digits)
+    elif task.ansatz == "1rsb":
+        broken = spherical_clusters.one_step(setup, parameters, digits)
+    if broken:
+        return _outcome(setup, "1rsb", broken, broken)
+    if ground:
+        return _outcome(setup, "frozen", _frozen(setup, ground, task.beta, digits), ground)
+    found = symmetric(
+        setup, parameters, max(digits, 10 if setup.is_discrete else 15)
+    )  # a replicon can vanish exactly
+    return _outcome(setup, "rs", found, found)
 
 
 @exclusive
-def solve(
-    weights: str, ansatz: str, alpha: Fraction, beta: Fraction, kappa: Fraction, digits: int, engine: str
-) -> tuple[str, Solution, Status]:
-    """The kind of solution that the ansatz has here, the solution, and whether it is stable."""
-    with advising("use ansatz rs, which gives a lower bound" if ansatz == "1rsb" else "use a smaller beta"):
-        return _solved(weights, ansatz, {"alpha": alpha, "beta": beta, "kappa": kappa}, digits, engine)
+@advising("use a beta nearer to 1")
+def instability_line(setup: Setup, beta: Fraction, digits: int) -> Mpf:
+    """The smallest α, on a doubling scale, at which the replicon changes sign: by secants, then bracketed."""
+    mp = context(digits + 12)
 
+    def at(alpha: Mpf, places: int) -> Mpf:
+        state = symmetric(setup, setup.given(alpha=alpha, beta=beta), places + 5).values
+        return mp.mpf(replicons.thermal(setup, state, places=places))
 
-def _solved(
-    weights: str, ansatz: str, parameters: Parameters, digits: int, engine: str
-) -> tuple[str, Solution, Status]:
-    broken = ground = None
-    if ansatz == "1rsb" and weights == "spherical":
-        broken = spherical_clusters.one_step(parameters, digits, engine)
-    elif ansatz == "1rsb":
-        ground = _ground_state_if_frozen(parameters, max(digits, 15), engine)
-        broken = binary_clusters.one_step(parameters, ground, digits, engine)
-    if broken:
-        return "1rsb", broken, _status(weights, parameters, broken, engine)
-    if ground:
-        # A frozen state is the RS one at β*, and is tested there.
-        return (
-            "frozen",
-            _frozen(ground, parameters["beta"], digits),
-            _status(weights, parameters, ground, engine),
+    high = mp.mpf(1) / 32
+    while at(high, 3) > 0:
+        if (high := 2 * high) > 1e12:
+            raise NoSolution(
+                "RS is stable at this temperature for every alpha up to 1e12", advice="use a larger beta"
+            )
+    rough = mp.findroot(
+        lambda alpha: at(alpha, 6), (high / 2, high), solver="anderson", tol=1e-5, verify=False
+    )
+    root = mp.findroot(
+        lambda alpha: at(alpha, digits + 6),
+        (rough, rough * (1 + 1e-5)),
+        tol=mp.mpf(10) ** -(digits + 5),
+        verify=False,
+    )
+    below, above = (at(root * (1 + side * mp.mpf(10) ** -(digits + 2)), digits + 6) for side in (-1, 1))
+    if not below > 0 > above:
+        raise NoSolution(
+            f"the de Almeida–Thouless point did not settle to {digits} digits", advice=FEWER_DIGITS
         )
-    solution = symmetric(weights, parameters, max(digits, 10), engine)
-    return "rs", solution, _status(weights, parameters, solution, engine)
+    return root

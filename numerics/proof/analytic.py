@@ -47,6 +47,11 @@ class Analytic:
         """At least the absolute value, on the whole rectangle."""
         return finite(self.factor.abs_upper() * self.exponent(self.offset).real.upper().exp()).upper()
 
+    def hull(self) -> Analytic:
+        """It also holds every mean of the functions that this holds, since its exponent is exact and a ball is convex."""
+        middle = arb_poly([coefficient.mid() for coefficient in self.exponent.coeffs()])
+        return Analytic(self.offset, self.factor * (self.exponent - middle)(self.offset).exp(), middle)
+
     def mid(self) -> Ball:
         return self._argument()[0].mid()
 

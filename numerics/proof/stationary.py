@@ -11,11 +11,11 @@ from typing import Any
 import sympy as sp
 from flint import arb, ctx
 
-from derivations import Functional
-from derivations.algebra.averages import Average, GaussianAverage
-from derivations.algebra.tails import density
+from derivations.functional import Functional
+from derivations.objects.averages import Average, GaussianAverage
+from derivations.objects.tails import density
 from numerics.engine.arithmetic import EXCLUSIVE
-from numerics.engine.gateway import straight
+from numerics.engine.compile.gateway import straight
 from numerics.proof.balls import Ball, Balls, Unproved, around_zero, ball, finite
 from numerics.proof.krawczyk import negative_eigenvalues, offsets_of_zero
 from numerics.proof.quadrature import integrate
@@ -86,13 +86,13 @@ def enclose(
     reported: Mapping[str, sp.Expr],
     parameters: Mapping[str, Fraction],
     point: Mapping[str, Fraction],
-    falling: int,
+    morse_index: int,
     digits: int,
     guard: int,
 ) -> dict[str, Ball]:
     """Each of `reported`, at the one stationary point whose variables are within a share 10^−digits of `point`.
 
-    Raises `Unproved` unless it shows that there is exactly one, and that the Hessian there has `falling` negative
+    Raises `Unproved` unless it shows that there is exactly one, and that the Hessian there has `morse_index` negative
     eigenvalues. `guard` is the number of digits that may be lost to cancellation.
     """
     code, size = _compiled(functional, tuple(reported.values())), len(functional.variables)
@@ -107,7 +107,7 @@ def enclose(
         kind = negative_eigenvalues(slopes[:size])
         values = code.values([*centre, *given], digits + guard)
         offsets = offsets_of_zero(values[:size], slopes[:size], spread)
-        if kind != falling:
+        if kind != morse_index:
             raise Unproved("the stationary point is not of the physical kind")
         # By the mean value theorem.
         rows = zip(reported, values[size:], slopes[size:], strict=True)

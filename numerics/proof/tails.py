@@ -88,6 +88,10 @@ class Tail:
         peak = slope / (2 * root)
         return finite((constant + peak * peak).exp() * (-peak).erfc() * arb.pi().sqrt() / (2 * root)).upper()
 
+    def hull(self) -> Tail:
+        """It also holds every mean of the functions that this holds."""
+        return Tail(self.above, self.below)
+
     def mid(self) -> Ball:
         return self._coefficients(1)[0].mid()
 

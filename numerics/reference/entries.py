@@ -9,11 +9,11 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from fractions import Fraction
 from typing import Any, overload
 
-from numerics.records import SPARE_DIGITS, named_ends
+from numerics.api.records import named_ends
+from numerics.io.rounding import SPARE_DIGITS, Rounded
+from numerics.io.tabular import csv_text, flattened
 from numerics.reference import layout, storage
 from numerics.reference.storage import BOUNDS, EXACT, INPUTS, TIES, VALUES, Fields
-from numerics.rounding import Rounded
-from numerics.tabular import csv_text, flattened
 
 
 def _each(function: Any, value: Any, *arguments: Any) -> Any:

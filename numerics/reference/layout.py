@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from numerics.records import named_ends
+from numerics.api.records import named_ends
+from numerics.io.tabular import flattened
 from numerics.reference.storage import INPUTS, VALUES, Fields
-from numerics.tabular import flattened
 
 _GAP = 3  # characters between columns
 _TEXT_WIDTH, _LATEX_WIDTH = 120, 88

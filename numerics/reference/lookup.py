@@ -10,15 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numerics import files, inputs
-from numerics.errors import InputError
-from numerics.inputs import Real, exact_text, shown
-from numerics.options import MANY_STEPS
-from numerics.reading import Notice
+from numerics.api.offers import ANSATZES
+from numerics.api.teaching import hidden_units
+from numerics.errors import InputError, Notice
+from numerics.io import files, inputs
+from numerics.io.inputs import Real, exact_text, shown
 from numerics.reference import storage
 from numerics.reference.entries import Table, shortened, unsettled, values
 from numerics.reference.storage import EXACT, INPUTS, TITLES, Fields
-from numerics.teaching import _model
 
 _EXPORTS = {".csv": Table.to_csv, ".json": Table.to_json, ".tex": Table.to_latex}
 _DEFAULTS = {"weights": "spherical", "spectrum": "iid", "kappa": "0", "hidden": "1"}
@@ -119,8 +118,8 @@ def _spelt(name: str, value: Any) -> str:
         case "weights":
             return inputs.choice(name, value, ("spherical", "binary"))
         case "hidden":
-            return str(_model("spherical", value)[1])
-        case "ansatz" if isinstance(value, str) and value.lower() in ("rs", "1rsb", "frozen", *MANY_STEPS):
+            return str(hidden_units(value))
+        case "ansatz" if isinstance(value, str) and value.lower() in ANSATZES:
             return value.lower()
         case "ansatz":
             raise InputError(f"ansatz must be one of rs, frozen, 1rsb to 16rsb, full; got {shown(value)}")

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from numerics.api import asymptote, perceptron, teaching
+
 # The public function for each `quantity` of a record.
-FUNCTIONS = {
-    "energy": "ground_state",
-    "capacity": "capacity",
-    "constant": "constant",
-    "teacher": "teacher",
-    "teacher_thresholds": "teacher_thresholds",
-    "instability": "instability",
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "energy": perceptron.ground_state,
+    "capacity": perceptron.capacity,
+    "constant": asymptote.constant,
+    "teacher": teaching.teacher,
+    "teacher_thresholds": teaching.teacher_thresholds,
+    "instability": perceptron.instability,
 }
 
 CERTIFIED = "Newton iteration, then the stationary point enclosed in ball arithmetic"

@@ -12,20 +12,20 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-import numerics
-from numerics import files, inputs, workers
+from numerics.api.records import Record
 from numerics.errors import InputError
+from numerics.io import files, inputs
+from numerics.io.tabular import flattened
 from numerics.progress import progress
-from numerics.records import Record
 from numerics.reference import storage
 from numerics.reference.entries import unsettled
 from numerics.reference.plan import FUNCTIONS, PLAN, Request
 from numerics.reference.storage import Fields
-from numerics.tabular import flattened
+from numerics.sweeps import workers
 
 
 def compute(request: Request) -> Fields:
-    function = getattr(numerics, FUNCTIONS[request.quantity])
+    function = FUNCTIONS[request.quantity]
     certify = {"certify": True} if request.certified else {}
     record = function(**request.inputs, digits=request.digits, **certify)
     return _entry(record, request)
@@ -54,7 +54,7 @@ def _attempt(request: Request) -> Fields | str:
 
 def _fingerprint() -> str:
     """Of the solvers' source. What other code computed is not resumed."""
-    root, digest = Path(numerics.__file__).parents[1], hashlib.sha256()
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
     for package in ("derivations", "numerics"):
         for path in sorted((root / package).rglob("*.py")):
             if path.parent != Path(__file__).parent:

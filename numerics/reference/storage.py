@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from numerics.errors import InputError
-from numerics.inputs import shown
-from numerics.rounding import DECIMAL
+from numerics.io.inputs import shown
+from numerics.io.rounding import DECIMAL
 
 Fields: TypeAlias = dict[str, Any]
 

@@ -1,7 +1,8 @@
 """Seeded random points over the documented ranges, edges included. Usage: robustness.py [COUNT [SEED [WORKERS]]]
 
 Each is solved twice: as a user would, and with more digits by another quadrature rule or the other engine.
-A refusal, a hang, a traceback or a wrong digit is printed, and makes the exit status 1.
+The two share a search, so one point in five is also set against its neighbours, to notice a wrong branch.
+A refusal, a hang, a traceback, a wrong digit or a broken law is printed, and makes the exit status 1.
 """
 
 import math
@@ -9,9 +10,11 @@ import random
 import signal
 import sys
 import time
+import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from decimal import Decimal
+from fractions import Fraction
 from unittest import mock
 
 import numerics
@@ -99,17 +102,20 @@ def warm_one_step(rng):
     return warm(rng, "1rsb")
 
 
-def correlated(rng):
+def spectrum(rng):
     width, size = rng.uniform(0.1, 1), rng.choice([2, 30, 300])
-    spectrum = rng.choice(["orthogonal", [round(rng.lognormvariate(0, width), 4) for _ in range(size)]])
+    return rng.choice(["orthogonal", [round(rng.lognormvariate(0, width), 4) for _ in range(size)]])
+
+
+def correlated(rng):
     weights, ansatz = rng.choice([("spherical", "rs"), ("spherical", "1rsb"), ("binary", "frozen")])
-    model = {"kappa": margin(rng, -1.5), "weights": weights, "spectrum": spectrum}
-    alpha = above_capacity(rng, model, ansatz, 0.02, 1e4)
+    model = {"kappa": margin(rng), "weights": weights, "spectrum": spectrum(rng)}
+    alpha = above_capacity(rng, model, ansatz, 1e-2 if ansatz == "1rsb" and model["kappa"] < 0 else 1e-3, 1e4)
     return "ground_state", {**model, "ansatz": ansatz, "alpha": alpha}, rng.choice([8, 15])
 
 
 def many_steps(rng):
-    steps, model = rng.choice([2, 2, 2, 3, 3, 4, 5, 8]), {"kappa": margin(rng)}
+    steps, model = rng.choice([2, 2, 2, 3, 3, 4, 5, 8, 16]), {"kappa": margin(rng)}
     alpha = above_capacity(rng, model, "1rsb", 1e-3 if steps == 2 else 0.01, 1e8)
     return "ground_state", {**model, "ansatz": f"{steps}rsb", "alpha": alpha}, 10
 
@@ -156,15 +162,48 @@ def own_discrete(rng):
 
 def own_warm(rng):
     alpha, weights = spread(rng, 0.1, 100), rng.choice(["spherical", own_weights(rng)])
-    coldest = 1000 if weights == "spherical" else min(1000, 5000 / alpha)
-    state = {"alpha": f"{alpha:.4g}", "beta": f"{spread(rng, 0.01, coldest):.4g}"}
+    state = {"alpha": f"{alpha:.4g}", "beta": f"{spread(rng, 0.01, 1000):.4g}"}
     return "finite_temperature", own_loss(rng) | state | {"weights": weights}, 12
+
+
+def frozen_steps(rng):
+    name, options, _ = frozen(rng)
+    return name, options | {"ansatz": "2rsb"}, 8
+
+
+def own_steps(rng):
+    ansatz, alpha = rng.choice(["2rsb", "2rsb", "3rsb", "5rsb", "full"]), f"{spread(rng, 1, 1e4):.4g}"
+    return (
+        "ground_state",
+        own_loss(rng, smooth=False) | {"alpha": alpha, "ansatz": ansatz},
+        4 if ansatz == "full" else 8,
+    )
+
+
+def own_warm_one_step(rng):
+    name, options, _ = warm(rng, "1rsb")
+    return name, options | {"kappa": 0, "weights": "spherical"} | own_loss(rng, smooth=False), 8
+
+
+def own_correlated(rng):
+    state = {
+        "alpha": f"{spread(rng, 1.05, 1e4):.4g}",
+        "spectrum": spectrum(rng),
+        "ansatz": rng.choice(["rs", "1rsb"]),
+    }
+    return "ground_state", own_loss(rng, smooth=False) | state, 8
+
+
+def own_certified(rng):
+    state = {"alpha": f"{spread(rng, 1, 1e4):.4g}", "ansatz": rng.choice(["rs", "1rsb"]), "certify": True}
+    return "ground_state", own_loss(rng, smooth=False) | state, 8
 
 
 SHARES = {
     **{symmetric: 400, one_step: 400, frozen: 300, capacity: 200, teacher: 300, warm: 230},
     **{correlated: 80, many_steps: 40, committee: 20, warm_one_step: 20, full: 10},
-    **{own_sphere: 50, own_discrete: 25, own_warm: 25},
+    **{own_sphere: 50, own_discrete: 25, own_warm: 25, frozen_steps: 5},
+    **{own_steps: 10, own_warm_one_step: 10, own_correlated: 15, own_certified: 10},
 }
 
 
@@ -181,10 +220,47 @@ def values(record):
 def judged(rng, function, options, digits):
     if options.get("ansatz") == "full" or "hidden" in options:
         return function(**options, digits=digits + (2 if "hidden" in options else 1))
-    if digits <= 5 and rng.random() < 0.5:
+    if digits <= 5 and not options.get("certify") and rng.random() < 0.5:
         return function(**options, digits=digits + 4, engine="mpmath")
-    with mock.patch("numerics.engine.quadrature._trapezoid", return_value=None):
+    with mock.patch("numerics.engine.quadrature.line._trapezoid", return_value=None):
         return function(**options, digits=digits + 4)
+
+
+def broken_laws(options, record):
+    """What a ground state breaks of the laws that tie it to its neighbours. A neighbour that is refused says nothing."""
+
+    def energy(**changes):
+        try:
+            return numerics.ground_state(**options | changes | {"certify": False}, digits=digits).energy
+        except numerics.InputError:
+            return None
+
+    digits, alpha, margin = min(record.digits, 10), record.alpha, record.kappa
+    here, step = record.energy, Fraction(1, 100)
+    noise = abs(here) * 10.0 ** (2 - digits)
+    lower = {"1rsb": "rs", "2rsb": "1rsb"}.get(
+        record.ansatz, "rs" if record.ansatz in ("rs", "frozen") else "2rsb"
+    )
+    if lower != record.ansatz and (fewer := energy(ansatz=lower)) is not None and fewer > here + noise:
+        yield f"{lower} has the higher energy {fewer}"
+    counts = record.cost == "step"  # a sample then costs from 0 to 1
+    # Samples are only added if the data are independent. Every cost that is drawn is at least 0.
+    more = energy(alpha=alpha * (1 + step)) if record.spectrum == "iid" else None
+    if more is not None and (more < here - noise or (counts and more > here + noise + float(alpha * step))):
+        yield f"1 % more samples give {more}"
+    if not counts or record.activation:
+        return
+    # At most one sample a dimension sits on the margin, and the density of the others is below 2.
+    wider = energy(kappa=margin + step)
+    if wider is not None and not here - noise <= wider <= here + noise + 0.02 * float(alpha) + 0.2:
+        yield f"a margin wider by 0.01 gives {wider}"
+    doubled = energy(cost="2*Heaviside(kappa - z)") if record.spectrum == "iid" else None
+    if doubled is not None and abs(doubled - 2 * here) > 2 * noise:
+        yield f"twice the cost gives {doubled}"
+    scalable = record.spectrum == "iid" and record.weights == "binary"
+    scaled = energy(weights="-2,2", kappa=2 * margin) if scalable else None
+    if scaled is not None and abs(scaled - here) > noise:
+        yield f"twice the weights and the margin give {scaled}"
 
 
 def hung(*_):
@@ -194,6 +270,7 @@ def hung(*_):
 def trial(seed):
     """(family, seconds, what went wrong or None)."""
     rng = random.Random(seed)
+    warnings.simplefilter("ignore", numerics.Notice)
     (family,) = rng.choices(list(SHARES), list(SHARES.values()))
     signal.signal(signal.SIGVTALRM, hung)
     signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
@@ -202,12 +279,13 @@ def trial(seed):
         name, options, digits = family(rng)
         call, function = f"{name}({options}, digits={digits})", getattr(numerics, name)
         start = time.process_time()
-        shown = values(function(**options, digits=digits))
+        shown = values(record := function(**options, digits=digits))
         seconds = time.process_time() - start
         better = values(judged(rng, function, options, digits))
+        if name == "ground_state" and rng.random() < 0.2 and (laws := list(broken_laws(options, record))):
+            return family.__name__, seconds, f"{record.energy}, but {'; '.join(laws)}, in {call}"
     except Exception as error:
-        stated = isinstance(error, numerics.NoSolution) and "too rare to resolve" in str(error)
-        return family.__name__, time.process_time() - start, None if stated else f"{error!r} in {call}"
+        return family.__name__, time.process_time() - start, f"{error!r} in {call}"
     for key, value in shown.items():
         unit = (
             Decimal(1).scaleb(max(value.as_tuple().exponent, better[key].as_tuple().exponent)) if value else 0

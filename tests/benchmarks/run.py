@@ -74,7 +74,7 @@ def binary_capacity():
     plain, _, digits = process(str(HERE / "plain_capacity.py"), "25")
     call = "numerics.capacity(weights='binary', digits=25, kappa={})".format
     assert digits.strip() in process("-c", f"import numerics; print({call(0)})")[2]
-    (first,) = timed("import numerics.problems.status", call(0))
+    (first,) = timed("import numerics.api.answer", call(0))
     report("Krauth–Mézard capacity, 25 digits, after import", f"{first:.2f} s", "about 1 s", first < 1.5)
     faster("the same, warm", median(timed(call(1), *[call(0)] * 3)), plain, 100)
 
@@ -88,10 +88,12 @@ def steps():
         seconds < 15,
     )
     setup = (
-        "from numerics.problems import many_steps as m, staircase as s; from numerics.engine.gateway import DOUBLE; "
-        "tops = zip((2, 3, 4, 6, 8, 12, 16), m.energy_ladder(None, 100, 0, 'arb')); at = {k: top.coordinates for k, top in tops}"
+        "from derivations import Model; from numerics.engine.arithmetic import DOUBLE; "
+        "from numerics.problems import many_steps; from numerics.problems.task import Setup, Task; "
+        "tops = many_steps.ladder(Task(Setup(Model()), 'energy', 'full', 6), 100); "
+        "at = dict(zip((2, 3, 4, 6, 8, 12, 16), tops))"
     )
-    call = "[s.landscape(m.ENERGY, {0}, dict(alpha=100, kappa=0))(at[{0}], DOUBLE, False) for _ in range(20)]".format
+    call = "[at[{0}].stairs.evaluate(at[{0}].root.coordinates, at[{0}].parameters, DOUBLE) for _ in range(20)]".format
     times = [seconds * 50 for seconds in timed(setup, *map(call, (4, 8, 16)))]
     growth = (times[2] - times[1]) / (times[1] - times[0])
     measured = "{:.0f}, {:.0f} and {:.0f} ms: increments in the ratio {:.1f}".format(*times, growth)
@@ -159,7 +161,7 @@ def own_data():
             report(f"simulate --data, {name}, whole process", f"{seconds:.0f} s", "1 min", seconds < 60)
         path = Path(folder, "large.csv")
         path.write_text(("0.123456789," * 999 + "1.5\n") * 1000)
-        (seconds,) = timed("from numerics.matrices import read_data", f"read_data({str(path)!r})")
+        (seconds,) = timed("from numerics.io.matrices import read_data", f"read_data({str(path)!r})")
         report("reading 1000 rows of 1000 numbers", f"{seconds:.1f} s", "a few seconds", seconds < 6)
 
 

@@ -1,42 +1,11 @@
-"""Every step of the committee machine passes its check, and every check fails on a planted error."""
-
-from dataclasses import replace
+"""What is particular to the committee machine."""
 
 import pytest
 import sympy as sp
-from planting import corruptions
 
 from derivations import NotDerivable
-from derivations.algebra.votes import q_d, q_s
-from derivations.replica import committee
-
-
-def all_steps():
-    ends = [committee.wide_prior_term(), committee.wide_committee().correlation]
-    for hidden in (1, 2, 3):
-        ends += [committee.label_probability(hidden, label) for label in committee.labels(hidden)]
-        ends += committee.committee(hidden).derivatives.values()
-    return list({id(step): step for end in ends for step in end.steps}.values())
-
-
-STEPS = all_steps()
-
-
-def label(step):
-    return step.rule.__name__
-
-
-@pytest.mark.parametrize("step", STEPS, ids=label)
-def test_step_holds(step):
-    assert step.after != step.before
-    assert step.check(), step.check()
-
-
-@pytest.mark.parametrize("step", STEPS, ids=label)
-def test_planted_error_is_caught(step):
-    for kind, wrong in corruptions(step.after).items():
-        verdict = replace(step, expr=wrong).check()
-        assert verdict.outcome == "false", (kind, wrong, verdict)
+from derivations.models import committee
+from derivations.objects.votes import q_d, q_s
 
 
 def test_a_tie_is_a_label_of_its_own():

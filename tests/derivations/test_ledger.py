@@ -9,7 +9,7 @@ import sympy as sp
 from planting import corruptions
 
 from derivations import check_line
-from derivations.algebra.nodes import Extremum
+from derivations.objects.nodes import Extremum
 from derivations.paper.ledger import LEDGER
 
 ROOT = Path(__file__).parents[2]

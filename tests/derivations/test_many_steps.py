@@ -8,10 +8,9 @@ import sympy as sp
 
 from derivations import GaussianAverage, NotDerivable, ground_state_functional, rules, show
 from derivations.algebra import cascade
-from derivations.algebra.averages import Cascade
 from derivations.checks import extrema, integrals
 from derivations.checks.routes import identity
-from derivations.model import STEP
+from derivations.objects.averages import Cascade
 from derivations.replica import free_energy, zero_temperature
 from derivations.symbols import (
     Omega,
@@ -50,8 +49,8 @@ def plain(expr):
 
 
 def by_logarithm(expr):
-    from derivations.algebra.averages import Average, split_off_constants
-    from derivations.algebra.nodes import linear_terms
+    from derivations.objects.averages import Average, split_off_constants
+    from derivations.objects.nodes import linear_terms
 
     groups = {}
     for term in linear_terms(split_off_constants(expr)):
@@ -78,9 +77,9 @@ def test_two_overlaps_that_meet_leave_one_step_fewer(derive, steps, level):
 @pytest.mark.parametrize("merge", ["equal overlaps", "equal exponents"])
 def test_two_steps_reduce_to_one_at_zero_temperature(merge):
     y1, y2 = scaled_sizes(2)
-    two = zero_temperature.energy(2, STEP).expr.subs(y2, Omega * chi)
+    two = ground_state_functional("2rsb").expr.subs(y2, Omega * chi)
     merged = two.subs(overlap(1), q0) if merge == "equal overlaps" else two.subs(y1, Omega * chi)
-    one = zero_temperature.energy(1, STEP).expr
+    one = ground_state_functional("1rsb").expr
     assert identity(merged, one)
     assert not identity(two, one)
 
@@ -96,7 +95,7 @@ def test_any_number_of_steps_gives_a_recursion_of_that_depth():
 @pytest.mark.slow
 @pytest.mark.parametrize("back", [3, 2, 1])
 def test_a_planted_error_in_the_recursion_is_caught(back):
-    step = zero_temperature.energy(2, STEP).steps[-back]
+    step = ground_state_functional("2rsb").derivation.steps[-back]
     (node,) = step.after.atoms(Cascade)
     function, field, variances, exponents = node.args
     wrongs = [Cascade(2 * function, field, variances, exponents)]

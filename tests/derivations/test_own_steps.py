@@ -1,4 +1,4 @@
-"""The steps for an own model pass their checks, and the checks can fail."""
+"""The envelope and the minima of any cost."""
 
 import random
 from dataclasses import replace
@@ -6,41 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy as sp
-from planting import corruptions
 
 from derivations import Line, NotDerivable, rules
 from derivations.algebra.envelope import FIELD, envelope_cases, regimes
 from derivations.algebra.minima import minima
-from derivations.algebra.nodes import Moreau
 from derivations.algebra.proximal import is_convex
-from derivations.algebra.ranges import Within
-from derivations.model import Activation, Cost
-from derivations.replica import own, own_free_energy, own_ground_state
+from derivations.losses import Cost, definition
+from derivations.objects.nodes import Moreau
+from derivations.objects.ranges import Within
 from derivations.symbols import chi, h, kappa, z
 
-RAMP = own.prepared(Cost("ramp", sp.Min(1, sp.Max(0, kappa - z))))
-BUMP = own.prepared(Cost("bump", sp.Max(0, 1 - z**2)))
-LOGISTIC = Cost("logistic", sp.log(1 + sp.exp(kappa - z)))
-THRESHOLD = own.prepared(Activation("threshold", sp.sign(z - sp.Rational(1, 3))))
-
-LAST_STEPS = {
-    "by_pieces": lambda: own.definition(Cost("", sp.Min(abs(z - 1), z**2, 2))),
-    "confine": lambda: own_ground_state.energy(0, RAMP, own.softnesses(RAMP)[1], False).derivation.steps[-3],
-    "cases": lambda: own_ground_state.energy(0, RAMP, own.softnesses(RAMP)[0], False).derivation.steps[-2],
-    "labels": lambda: own_ground_state.unopened(0, THRESHOLD, False),
-    "smoothly": lambda: own_ground_state.energy(0, LOGISTIC, chi, False).derivation,
-    "peak": lambda: own_free_energy.potential(own_free_energy.Model(None, LOGISTIC)),
-    "band": lambda: own_free_energy.potential(own_free_energy.Model(None, BUMP)),
-    "nearest": lambda: own_ground_state.capacity(0, BUMP, False).derivation.steps[-3],
-}
-
-
-@pytest.mark.parametrize("name", LAST_STEPS)
-def test_a_step_passes_and_a_slip_in_it_fails(name):
-    step = LAST_STEPS[name]()
-    assert step.check()
-    for kind, wrong in corruptions(step.expr).items():
-        assert replace(step, expr=wrong).check().outcome == "false", kind
+RAMP, BUMP = (definition(Cost(cost)) for cost in (sp.Min(1, sp.Max(0, kappa - z)), sp.Max(0, 1 - z**2)))
+LOGISTIC = Cost(sp.log(1 + sp.exp(kappa - z)))
 
 
 def test_a_misplaced_edge_fails_even_far_out():

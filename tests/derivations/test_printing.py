@@ -2,9 +2,9 @@ import pytest
 import sympy as sp
 
 from derivations import GaussianAverage, ground_state_functional
-from derivations.printing.latex import latex
-from derivations.printing.layout import PAGE, aligned_rows
-from derivations.printing.width import width
+from derivations.notation.latex import latex
+from derivations.notation.layout import PAGE, aligned_rows
+from derivations.notation.width import width
 from derivations.symbols import Q_hat, chi, h, kappa, q0, q0_hat, q1, w, xi0
 
 

@@ -79,7 +79,9 @@ MEANINGS = {
     "Pow": lambda c, x, y: c.power(x, y),
     "H": lambda c, x: c.erfc(x / c.sqrt(2)) / 2,
     "GaussianMass": lambda c, x, y: c.ncdf(y) - c.ncdf(x),
-    "Band": lambda c, p, u, v, x, y: c.quad(lambda t: c.npdf(t) * t**p * c.exp(u * t * t + v * t), [x, y]),
+    "TruncatedMoment": lambda c, p, u, v, x, y: c.quad(
+        lambda t: c.npdf(t) * t**p * c.exp(u * t * t + v * t), [x, y]
+    ),
     "Abs": lambda c, x: abs(x),
     "Max": lambda c, *x: max(x),
     "Min": lambda c, *x: min(x),

@@ -16,9 +16,9 @@ from derivations import (
     ground_state_functional,
     rules,
 )
-from derivations.algebra.averages import LabelAverage
-from derivations.algebra.nodes import Moreau
-from derivations.model import Cost
+from derivations.losses import Cost
+from derivations.objects.averages import LabelAverage
+from derivations.objects.nodes import Moreau
 from derivations.symbols import a, beta, chi, d, h, i, kappa, q0, r, u, w, x, xi0, y, z
 
 t = sp.Symbol("t", positive=True)
@@ -294,4 +294,4 @@ def test_nested_averages_have_values():
 
 
 def test_a_cost_has_exact_numbers():
-    assert Cost("", 1 / 2 * z**2 + 1 / 3).expr == z**2 / 2 + sp.Rational(1, 3)
+    assert Cost(1 / 2 * z**2 + 1 / 3).expr == z**2 / 2 + sp.Rational(1, 3)

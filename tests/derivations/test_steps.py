@@ -1,4 +1,4 @@
-"""Every step passes its check, and every check fails on a planted error."""
+"""Every functional hangs on marked lines by steps that pass their checks, and every check fails on a planted error."""
 
 from dataclasses import replace
 
@@ -6,73 +6,145 @@ import pytest
 import sympy as sp
 from planting import corruptions
 
-from derivations import GaussianAverage, Line, ground_state_functional, rules
+from derivations import GaussianAverage, Line, formulate, ground_state_functional, rules
 from derivations.checks.verdict import Verdict, all_of
 from derivations.learning import hebb, linear
-from derivations.model import STEP
+from derivations.losses import STEP, Activation, Cost, definition
+from derivations.model import BINARY, RS, Ansatz, Discrete, Model, Rotational, Sphere
+from derivations.models import (
+    committee,
+    continuous,
+    fixed_spectrum,
+    frozen_field,
+    gaussian_field,
+    growth,
+    large_margin,
+    rotational,
+    spectra,
+    teacher,
+)
 from derivations.replica import (
     action,
+    capacity,
     finite_temperature,
     free_energy,
     ground_stability,
     optimality,
-    rotational,
-    rotational_sphere,
-    spectra,
-    spectral_models,
     stability,
-    zero_temperature,
 )
-from derivations.symbols import q0, q0_hat, q1, q1_hat, x, xi0
+from derivations.replica.zero_temperature import at_least_cost
+from derivations.step import Step
+from derivations.symbols import kappa, q0, q0_hat, q1, q1_hat, x, xi0, z
+
+TALL, WIDE = {"alpha": 3, "chi": 1}, {"alpha": 0.5, "chi": 3}
+TERNARY = Discrete((-1, 0, 1))
+RAMP, BUMP = Model(loss=Cost(sp.Min(1, sp.Max(0, 1 - z)))), Model(loss=Cost(sp.Max(0, 1 - z**2)))
+LOGISTIC, THRESHOLD = Model(loss=Cost(sp.log(1 + sp.exp(1 - z)))), Model(loss=Activation(sp.sign(3 * z - 1)))
 
 
-def all_steps():
-    ends = [action.field_correlation().then(rules.second_moment), linear.best_correlation(), linear.limit()]
-    ends += [hebb.crosstalk_variance(), hebb.bound().then(hebb.first_correction), rotational_sphere.reduced()]
-    ends += map(
+def solved():
+    """A functional of each kind that a solver takes."""
+    for prior in (Sphere(), BINARY):
+        for quantity in ("energy", "free_energy", "capacity"):
+            yield formulate(Model(prior), "rs", quantity)
+            yield formulate(Model(prior, data=Rotational()), "rs", quantity).at(TALL)
+        yield from (formulate(Model(prior), "1rsb", quantity) for quantity in ("energy", "free_energy"))
+        yield formulate(Model(prior), "rs", "entropy")
+        yield from (stability.replicon(prior, STEP, *kind, False) for kind in ((0, 0), (1, 0), (1, 1)))
+    yield stability.replicon(Sphere(), STEP, 0, 0, True)
+    yield from (formulate(Model(data=data), "1rsb", "capacity") for data in (Model().data, Rotational()))
+    yield formulate(Model(data=Rotational()), "1rsb").at(WIDE)
+    yield from (capacity.contacts(STEP, Ansatz(steps)) for steps in (0, 1))
+    yield from (optimality.trial_step(BINARY, STEP, above)[0] for above in (True, False))
+    yield from finite_temperature.halves(TERNARY, STEP, False)
+    yield from (formulate(RAMP).at(at) for at in (TALL, WIDE))
+    yield from (
+        formulate(model, "rs", quantity).at(TALL)
+        for model in (BUMP, LOGISTIC)
+        for quantity in ("energy", "free_energy")
+    )
+    yield from (formulate(BUMP, "rs", "capacity"), formulate(THRESHOLD), at_least_cost(Cost(1 + z**2)))
+    yield from (
+        ground_stability.replicon(Model(loss=Cost(sp.Max(0, kappa - z))).loss, RS),
+        fixed_spectrum.replicon(BUMP.loss).at(TALL),
+    )
+    yield from (large_margin.capacity_below_one(), large_margin.edge_energy(), large_margin.edge_threshold())
+    yield from large_margin.orthogonal_rows()
+    yield from (
+        continuous.constant_functional(),
+        frozen_field.constant_functional(),
+        growth.cut_off_functional(1),
+    )
+
+
+def ends():
+    yield from (functional.derivation for functional in solved())
+    students = (
+        teacher.large_alpha_functional(),
+        teacher.transition_functional(),
+        teacher.spinodal_functional(),
+    )
+    for functional in (
+        *map(ground_state_functional, ("rs", "1rsb")),
+        teacher.functional("spherical"),
+        *students,
+    ):
+        yield from functional.derivatives
+    yield from map(teacher.asymptote, ("gibbs", "bayes"))
+    yield committee.wide_committee().potential
+    yield from (step for hidden in (1, 2, 3) for step in committee.committee(hidden).derivatives.values())
+    yield from (frozen_field.replicon(), frozen_field.slope_above(), frozen_field.slope_below())
+    yield from (
+        derive(k)
+        for derive in (gaussian_field.spherical_maximum, gaussian_field.ising_maximum)
+        for k in (0, 1)
+    )
+    yield from map(
         spectra.haar_function, (spectra.MARCHENKO_PASTUR, spectra.ORTHOGONAL_COLUMNS, spectra.ORTHOGONAL_ROWS)
     )
-    ends += [finite_temperature.binary_capacity().derivation, finite_temperature.one_step_sphere().derivation]
-    ends += [
-        *map(stability.splitting, ("spherical", "binary")),
-        spectral_models.reduced(),
-        spectral_models.binary_free_energy(),
-    ]
-    ends += [
-        stability.splitting(weights, 1, level) for weights in ("spherical", "binary") for level in (0, 1)
-    ]
-    ends += [stability.splitting("spherical", 0, 0, True), stability.replicon_at("binary", 1, 1).derivation]
-    ends += [ground_stability.capacity_replicon(steps).derivation for steps in (0, 1)]
-    ends += [finite_temperature.one_step("binary").derivation, *map(optimality.slope, (True, False))]
-    ends += map(spectral_models.hard_wall, (0, 1))
-    ends += [
-        spectral_models.wide_capacity().derivation,
-        spectral_models.edge_energy().derivation,
-        spectral_models.edge_slope(),
-    ]
-    for steps, ansatz in enumerate(("rs", "1rsb")):
-        ends += [free_energy.free_energy(steps), zero_temperature.capacity(steps, STEP)]
-        ends += [
-            free_energy.binary_free_energy(steps),
-            rotational.reduction(steps),
-            rotational_sphere.generic_energy(steps),
-        ]
-        ends += ground_state_functional(ansatz).derivatives
-    return list({id(step): step for end in ends for step in end.steps}.values())
+    yield from map(rotational.reduction, (0, 1))
+    yield from (
+        action.field_correlation().then(rules.second_moment),
+        definition(Cost(sp.Min(abs(z - 1), z**2, 2))),
+    )
 
 
-STEPS = all_steps()
-FIRST_USES = list({step.rule.title: step for step in reversed(STEPS)}.values())
+ENDS = list(ends())
+# The chapters also show these, which no solver needs.
+SHOWN = [
+    linear.best_correlation(),
+    linear.limit(),
+    hebb.crosstalk_variance(),
+    hebb.bound().then(hebb.first_correction),
+]
+SHOWN += [growth.symmetric_prefactor(), growth.one_step_prefactor()]
+LINES = [line for end in (*ENDS, *SHOWN) for line in end.ancestry if isinstance(line, Step)]
+# Models share their first steps, and some derive the same line twice.
+STEPS = list({(line.rule, line.before, line.after): line for line in LINES}.values())
+FIRST_USES = list({step.rule: step for step in reversed(STEPS)}.values())
 
 
 def label(step):
     return step.rule.__name__
 
 
+def test_every_chain_starts_from_lines_that_say_what_they_are():
+    starts = {line for end in ENDS for line in end.ancestry if not isinstance(line, Step)}
+    assert {line.origin for line in starts} == {"definition", "cited", "postulated"}
+    # A line that is edited by hand starts a chain that says nothing.
+    edited = Line("e", 2 * formulate(Model()).expr).then(rules.multiply, 2)
+    assert [line.origin for line in edited.ancestry if not isinstance(line, Step)] == [None]
+
+
+def test_a_side_calculation_rests_on_the_line_that_it_is_a_part_of():
+    weights, _ = finite_temperature.halves(TERNARY, STEP, False)
+    assert not weights.derivation.steps and action.potential() in weights.derivation.ancestry
+
+
 @pytest.mark.parametrize("step", STEPS, ids=label)
 def test_step_holds(step):
-    assert step.after != step.before
     assert step.after == step.rule(step.before, *step.arguments)
+    assert step.after != step.before
     assert step.check(), step.check()
 
 
@@ -83,6 +155,9 @@ def test_step_holds(step):
 )
 def test_planted_error_is_caught(step):
     planted = corruptions(step.after)
+    if step.rule is rules.take_limit and step.after.has(sp.exp(xi0**2 / 2)):
+        # Raising the power in exp(ξ²/2) makes the average diverge, which leaves no value to compare. Lower it.
+        planted["exponent"] = step.after.xreplace({xi0**2: xi0})
     assert len(planted) >= 2
     for kind, wrong in planted.items():
         verdict = replace(step, expr=wrong).check()
@@ -90,7 +165,7 @@ def test_planted_error_is_caught(step):
 
 
 def test_the_papers_equations_are_all_reached():
-    assert {step.equation for step in STEPS} >= {
+    assert {step.equation for step in LINES} >= {
         41,
         42,
         44,

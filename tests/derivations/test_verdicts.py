@@ -7,8 +7,8 @@ import sympy as sp
 from sympy.stats import Expectation, Normal, Probability
 
 from derivations import GaussianAverage, H, LabelAverage, Line, Minimum, PriorAverage, check_line, rules
-from derivations.algebra.nodes import Extremum
 from derivations.checks.equality import equal
+from derivations.objects.nodes import Extremum
 from derivations.paper.ledger import LEDGER
 from derivations.replica.free_energy import spherical_free_energy
 from derivations.step import Step

@@ -11,9 +11,9 @@ from reference_values import (
     GARDNER_CAPACITY_AT_HALF,
     STOJNIC_ONE_STEP,
 )
+from solving import setup, solution
 
 from numerics import InputError, capacity, finite_temperature, ground_state
-from numerics.problems.binary import two_step
 
 
 @pytest.mark.parametrize(("alpha", "expected"), BINARY)
@@ -73,11 +73,11 @@ def test_ansatz_names():
 
 @pytest.mark.parametrize("alpha", ["0.5", "2"])
 def test_no_second_step_at_zero_margin(alpha):
-    assert two_step(Fraction(alpha), Fraction(0), 12, "arb") is None
+    assert "q1" not in ground_state(alpha, "2rsb", weights="binary", digits=12).order_parameters
 
 
 def test_second_step_at_a_large_margin():
-    found = two_step(Fraction(10), Fraction(3), 12, "arb")
+    found = solution(setup("binary", 3), "energy", "2rsb", 10, digits=12)
     *point, beta = map(float, found.point.values())
     warm, peak, cold = (
         plain.free_energy(10, beta + step, 3, point[:2], point[2:3], point[3:]) for step in (-1e-4, 0, 1e-4)

@@ -12,11 +12,12 @@ from sklearn import datasets
 from sklearn.linear_model import LogisticRegression
 
 from derivations.learning.counting import cover_count, cover_recursion, union_bound
-from numerics import InputError, NoSolution, Notice, simulate, simulation
-from numerics.definitions import define
+from numerics import InputError, NoSolution, Notice, simulate
+from numerics.api import simulation
 from numerics.experiments import cells, conflicts, enumeration
 from numerics.experiments.instances import Ensemble
 from numerics.experiments.searches import Experiment
+from numerics.io.definitions import define
 
 pytestmark = pytest.mark.filterwarnings("ignore::numerics.Notice")
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -9,13 +10,16 @@ from itertools import product
 import flint
 import pytest
 import reference_values as outside
+from solving import setup
 
 import numerics
 from derivations import ground_state_functional
-from numerics.proof import models
+from numerics.engine.arithmetic import to_fraction as exactly
+from numerics.engine.refine import Solution
+from numerics.problems.task import Task
+from numerics.proof import certificates
 from numerics.proof.balls import Unproved, ends
 from numerics.proof.stationary import enclose
-from numerics.records import exactly
 
 CASES = [
     *(("ground_state", (a, ansatz), {"kappa": k}, energy) for ansatz, a, k, energy in outside.SPHERICAL),
@@ -67,11 +71,11 @@ def one_step():
     """Encloses the 1RSB energy at α = 4, from a box that is moved by a share in some variables."""
     functional, point = ground_state_functional("1rsb"), numerics.ground_state(4, digits=25).order_parameters
 
-    def attempt(falling=3, **shares):
+    def attempt(morse_index=3, **shares):
         moved = {name: exactly(value) * (1 + shares.get(name, 0)) for name, value in point.items()}
         reported = {"energy": functional.expr, "q0": functional.variables[2]}
         return enclose(
-            functional, reported, {"alpha": Fraction(4), "kappa": Fraction(0)}, moved, falling, 20, 12
+            functional, reported, {"alpha": Fraction(4), "kappa": Fraction(0)}, moved, morse_index, 20, 12
         )
 
     return attempt
@@ -91,18 +95,19 @@ def test_an_off_centre_box_encloses_the_same_point(one_step):
 
 def test_the_wrong_kind_of_stationary_point_is_refused(one_step):
     with pytest.raises(Unproved, match="kind"):
-        one_step(falling=2)
+        one_step(morse_index=2)
 
 
 def test_a_wrong_point_from_the_engine_is_never_certified(monkeypatch):
     from numerics.problems import ground_state
 
     solve = ground_state.solve
-    monkeypatch.setattr(
-        ground_state,
-        "solve",
-        lambda model, ansatz, alpha, *rest: solve(model, ansatz, alpha + Fraction(1, 10**9), *rest),
-    )
+
+    def beside(task):
+        right, wrong = (solve(replace(task, alpha=task.alpha + Fraction(k, 10**9))) for k in (0, 1))
+        return right._replace(solution=replace(right.solution, point=wrong.solution.point))
+
+    monkeypatch.setattr(ground_state, "solve", beside)
     with pytest.raises(numerics.NoSolution, match="could not certify"):
         numerics.ground_state(4, "rs", certify=True)
 
@@ -111,12 +116,12 @@ def test_digits_that_the_enclosure_does_not_imply_are_refused():
     record = numerics.capacity(kappa="1/2", digits=5)  # 0.96121
     for low, high in (("0.961199", "0.96121"), ("0.96121", "0.961221"), ("0.96123", "0.96123")):
         with pytest.raises(numerics.NoSolution, match="does not confirm"):
-            record._certified("capacity", {"capacity": (Fraction(low), Fraction(high))})
+            record._certified({"value": (Fraction(low), Fraction(high))})
 
 
 def test_ends_are_rounded_outwards():
     low, high = Fraction("0.96120505289"), Fraction("0.96120505291")
-    record = numerics.capacity(kappa="1/2", digits=5)._certified("capacity", {"capacity": (low, high)})
+    record = numerics.capacity(kappa="1/2", digits=5)._certified({"value": (low, high)})
     assert (record.to_dict()["lower"], record.to_dict()["upper"]) == ("0.9612050528", "0.9612050530")
     assert exactly(record.lower) <= Fraction("0.9612050528") and exactly(record.upper) >= Fraction(
         "0.9612050530"
@@ -131,7 +136,7 @@ def test_zero_energy(alpha, weights):
 
 def test_zero_energy_is_refused_above_the_capacity():
     with pytest.raises(numerics.NoSolution, match="capacity"):
-        models.zero_energy("spherical", "rs", 2 + Fraction(1, 10**30), Fraction(0))
+        certificates.of_task(Task(setup(), "energy", "rs", 15, 2 + Fraction(1, 10**30)), Solution(0), 15)
 
 
 def test_the_binary_student_on_each_side_of_the_transition():

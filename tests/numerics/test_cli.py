@@ -17,8 +17,9 @@ import sympy as sp
 from reference_values import SPHERICAL
 
 import numerics
-from numerics import inputs
-from numerics.records import Record, decimal, rounded
+from numerics.api.records import Record
+from numerics.io import inputs
+from numerics.io.rounding import decimal, rounded
 
 
 def test_json_record(run):
@@ -67,7 +68,7 @@ def test_bad_usage_gets_one_line(run, arguments):
 
 
 def test_no_solution_exits_with_one(run, rederive):
-    rederive.setattr("numerics.engine.search._MOST_LEGS", 1)
+    rederive.setattr("numerics.engine.continuation._MOST_LEGS", 1)
     status, out, err = run("energy", "--alpha", "1e6")
     assert (status, out, err.count("\n")) == (1, "", 1)
 

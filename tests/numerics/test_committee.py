@@ -10,12 +10,19 @@ from scipy.integrate import quad
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import erfc, ndtr, xlogy
 
+from numerics import teacher
 from numerics.errors import InputError, NoSolution
+from numerics.io.definitions import COMMITTEE_BRANCHES
+from numerics.io.definitions import COMMITTEE_DIGITS as MOST_DIGITS
 from numerics.problems import committee
-from numerics.problems.committee import MOST_DIGITS, solve, thresholds
+from numerics.problems.committee import thresholds
 from numerics.problems.committee_fields import fields
 
 slow = pytest.mark.slow
+
+
+def solve(alpha, hidden, branch, digits):
+    return teacher(alpha, hidden=hidden, branch=branch, digits=digits)
 
 
 def eigenvalues(solution, hidden):
@@ -130,7 +137,7 @@ def test_the_bayes_error_by_another_quadrature(hidden, alpha):
 @slow
 def test_the_branches_of_three_units_cross_at_the_transition_by_another_quadrature():
     alpha = Fraction(str(float(thresholds(3, 8)["specialisation"])))
-    points = (eigenvalues(solve(alpha, 3, branch, 8), 3) for branch in committee.BRANCHES)
+    points = (eigenvalues(solve(alpha, 3, branch, 8), 3) for branch in COMMITTEE_BRANCHES)
     prior, label, _ = np.subtract(*(tensor_averages(3, *point, step=0.16) for point in points))
     assert -prior / label == pytest.approx(float(alpha), abs=1e-6)
 
@@ -167,7 +174,7 @@ def test_many_units_by_another_quadrature():
 def test_two_units_specialise_continuously():
     start = Fraction(float(thresholds(2, 8)["specialisation"]))
     below, above, further = (solve(start + Fraction(k, 10**5), 2, None, 8) for k in (-1, 1, 2))
-    assert (below.branch, above.branch) == committee.BRANCHES
+    assert (below.branch, above.branch) == COMMITTEE_BRANCHES
     assert eigenvalues(below, 2)[0] == 0 < eigenvalues(above, 2)[0] < 1e-5
     assert eigenvalues(further, 2)[0] == pytest.approx(2 * eigenvalues(above, 2)[0], rel=0.01)
     assert 0 < below.gibbs_error - above.gibbs_error < 1e-5
@@ -178,7 +185,7 @@ def test_branches_coexist_around_a_first_order_transition(hidden):
     found, nudge = thresholds(hidden, 8), Fraction(1, 10**6)
     spinodal, transition = (Fraction(float(found[name])) for name in ("spinodal", "specialisation"))
     below, above = (solve(transition + side * nudge, hidden, None, 8) for side in (-1, 1))
-    assert (below.branch, above.branch) == committee.BRANCHES
+    assert (below.branch, above.branch) == COMMITTEE_BRANCHES
     assert below.gibbs_error - above.gibbs_error > 0.04
     assert solve(spinodal + nudge, hidden, "specialised", 8).gibbs_error > above.gibbs_error
     with pytest.raises(InputError, match="specialised branch starts"):

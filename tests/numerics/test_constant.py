@@ -9,13 +9,17 @@ import pytest
 import sympy as sp
 from reference_values import CONSTANTS, P_SPIN, SCALED_COMPLEXITY_AT_1E8, digits_of
 
-from derivations.algebra.covariance import Covariance
-from derivations.replica import continuous, large_alpha
-from derivations.replica.large_alpha import q
+from derivations.model import BINARY, Sphere
+from derivations.models import continuous, large_alpha
+from derivations.models.gaussian_field import q
+from derivations.objects.covariance import Covariance
 from derivations.symbols import q0
 from numerics import InputError, NoSolution, constant, ground_state
 from numerics.engine.arithmetic import Unresolved, context, multiprecision
-from numerics.problems import constants, mixed
+from numerics.problems import constants, gaussian_field
+
+PERCEPTRON = sp.Lambda(q, large_alpha.covariance().expr)
+
 
 mp = context(120)
 
@@ -116,24 +120,30 @@ def test_asin_is_real_or_unresolved(engine):
 
 @pytest.mark.parametrize(("weights", "power", "steps", "expected"), P_SPIN)
 def test_published_p_spin_values(weights, power, steps, expected):
-    found = mixed.maximum(sp.Lambda(q, q**power / 2), weights, steps)
+    found = gaussian_field.maximum(
+        sp.Lambda(q, q**power / 2), BINARY if weights == "binary" else Sphere(), steps
+    )
     assert mpmath.nstr(found.value, digits_of(expected)) == expected
 
 
 def test_mixed_solver_refuses():
     with pytest.raises(NoSolution):
-        mixed.maximum(sp.Lambda(q, q**3 / 2), "spherical", 2)  # one step is exact
+        gaussian_field.maximum(sp.Lambda(q, q**3 / 2), Sphere(), 2)  # one step is exact
     with pytest.raises(InputError, match="finite"):
-        mixed.maximum(large_alpha.covariance(), "spherical", 1)
+        gaussian_field.maximum(PERCEPTRON, Sphere(), 1)
 
 
 def test_steps_descend_to_the_continuous_solution():
     """For ξ(λq) the slope at 1 is finite, and the matching point moves to 1/(λ√2)."""
     share = sp.Rational(999, 1000)
-    smooth = sp.Lambda(q, large_alpha.covariance()(share * q))
-    least = continuous.least_value().expr.replace(Covariance, Covariance.given_by(smooth))
+    smooth = sp.Lambda(q, PERCEPTRON(share * q))
+    least = (
+        continuous.flat_then_free()
+        .then(continuous.minimise_profile)
+        .expr.replace(Covariance, Covariance.given_by(smooth))
+    )
     limit = float(least.subs(q0, continuous.matching_point() / share).evalf(12))
-    gaps = [mixed.maximum(smooth, "spherical", steps, 10).value - limit for steps in range(1, 5)]
+    gaps = [gaussian_field.maximum(smooth, Sphere(), steps, 10).value - limit for steps in range(1, 5)]
     assert gaps == sorted(gaps, reverse=True) and 0 < gaps[-1] < 1e-4
 
 
@@ -183,17 +193,19 @@ def test_one_step_follows_the_matched_functional(exponent):
     whole = mp.mpf(ground_state(10**exponent, digits=18 if exponent < 60 else 30).rademacher) * 10 ** (
         exponent // 2
     )
-    assert abs(whole - mixed.cut_off(1, exponent * mp.ln(10), 30).value) < max(1e-28, 10 ** (-exponent / 2))
+    assert abs(whole - gaussian_field.cut_off(1, exponent * mp.ln(10), 30).value) < max(
+        1e-28, 10 ** (-exponent / 2)
+    )
     assert whole > 1.5 * constant().constant
 
 
 def test_one_step_law():
-    assert abs(mixed.cut_off(1, Fraction(10**12)).value / (2000 / mp.sqrt(mp.pi)) - 1) < 1e-10
+    assert abs(gaussian_field.cut_off(1, Fraction(10**12)).value / (2000 / mp.sqrt(mp.pi)) - 1) < 1e-10
 
 
 @pytest.mark.parametrize("steps", SCALED_COMPLEXITY_AT_1E8)
 def test_more_steps_at_large_alpha(steps):
-    assert abs(mixed.cut_off(steps, 8 * mp.ln(10)).value - SCALED_COMPLEXITY_AT_1E8[steps]) < 3e-5
+    assert abs(gaussian_field.cut_off(steps, 8 * mp.ln(10)).value - SCALED_COMPLEXITY_AT_1E8[steps]) < 3e-5
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(k, marks=pytest.mark.slow) for k in range(1, 3))])

@@ -20,13 +20,13 @@ from numerics import (
     teacher,
 )
 from numerics.engine import refine
-from numerics.engine.arithmetic import Unresolved, context
+from numerics.engine.arithmetic import DOUBLE, Precision, Unresolved, context
 from numerics.engine.chart import Chart
-from numerics.engine.gateway import DOUBLE, Compiled, Precision
-from numerics.engine.program import Program
-from numerics.engine.search import Located
+from numerics.engine.compile.gateway import Compiled
+from numerics.engine.compile.program import Program
+from numerics.engine.continuation import Path, branches, track
+from numerics.engine.problem import Located, Problem
 from numerics.engine.system import system
-from numerics.engine.tracking import Tracked, branches, track
 
 s, t = sp.symbols("s t", real=True)
 PRECISIONS = [DOUBLE, Precision.of("arb", 15, 3), Precision.of("arb", 100, 3), Precision.of("mpmath", 30, 3)]
@@ -112,15 +112,14 @@ def test_bad_order_parameters_are_refused(point):
 def s_curve():
     """Stationary where t³ − t = s: one root for |s| > 0.385, and three in between."""
     functional = Functional(Line("F", t**4 / 4 - t**2 / 2 - s * t), (t,), (s,))
-    return Tracked(system(functional), Chart(1, lambda c: [c]), None, "arb")
+    return Problem(system(functional), Chart(1, lambda c: [c]), None, "arb")
 
 
 @pytest.mark.parametrize(("start", "goal"), [(2, -1), (-2, 0.4), (2, -0.38), (2, -0.39)])
 def test_a_track_keeps_to_its_branch_and_goes_round_a_fold(start, goal):
     found = track(
         s_curve(),
-        lambda left: {"s": Fraction(goal + left)},
-        3 * start - goal,
+        Path(lambda left: {"s": Fraction(goal + left)}, 3 * start - goal),
         Located(np.array([1.0 * start])),
     )
     roots = [root.real for root in np.roots([1, 0, -1, -goal]) if not root.imag]
@@ -129,15 +128,17 @@ def test_a_track_keeps_to_its_branch_and_goes_round_a_fold(start, goal):
 
 @pytest.mark.parametrize(("reach", "roots"), [(-1, [1, -1]), (-0.3, [1]), (1, [1])])
 def test_a_trip_past_a_fold_finds_the_other_branch(reach, roots):
-    found = branches(s_curve(), lambda left: {"s": Fraction(left)}, Located(np.array([1.0])), [reach])
+    found = branches(
+        s_curve(), Path(lambda left: {"s": Fraction(left)}, 0), Located(np.array([1.0])), [reach]
+    )
     assert [at.coordinates[0] for at in found] == pytest.approx(roots, abs=1e-6)
 
 
 def test_a_branch_that_only_turns_back_is_lost_and_says_where():
     functional = Functional(Line("F", t**3 / 3 - (alpha - 2) * t), (t,), (alpha,))
-    problem = Tracked(system(functional), Chart(1, lambda c: [c]), None, "arb")
+    problem = Problem(system(functional), Chart(1, lambda c: [c]), None, "arb")
     with pytest.raises(NoSolution, match="lost at alpha 2$"):
-        track(problem, lambda left: {"alpha": Fraction(1 + left)}, 2, Located(np.array([1.0])))
+        track(problem, Path(lambda left: {"alpha": Fraction(1 + left)}, 2), Located(np.array([1.0])))
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ import pytest
 from scipy.optimize import linprog, minimize
 
 from numerics import InputError, NoSolution
-from numerics.definitions import define
 from numerics.experiments import cells, conflicts, convex, enumeration
 from numerics.experiments.costs import Cost
 from numerics.experiments.instances import Ensemble, singular_values
 from numerics.experiments.searches import Experiment
+from numerics.io.definitions import define
 
 PLAIN_COSTS = {
     "step": lambda z, kappa: 1.0 * (z < kappa),

@@ -11,8 +11,8 @@ import sympy as sp
 
 from derivations.symbols import kappa, z
 from numerics import InputError, Notice, derive, ground_state
-from numerics.definitions import define
-from numerics.problems.own.model import given_loss
+from numerics.api.models import loss_of
+from numerics.io.definitions import define
 
 THIRD = sp.Rational(1, 3)
 
@@ -32,7 +32,7 @@ THIRD = sp.Rational(1, 3)
     ids=str,
 )
 def test_a_formula_means_what_it_says(text, meaning):
-    assert given_loss(define(cost=text), None).expr == meaning
+    assert loss_of(define(cost=text), None).expr == meaning
 
 
 @pytest.mark.parametrize(
@@ -122,10 +122,10 @@ def test_unreadable_text_is_refused_before_sympy_is_imported():
         ({"weights": range(10**12)}, "2 to 16 different"),
         ({"weights": "0,1000"}, "in size"),
         ({"cost": lambda z: z}, "SymPy expression"),
-        ({"cost": "hinge", "ansatz": "2rsb"}, "one of rs, 1rsb"),
+        ({"cost": "logistic", "ansatz": "2rsb"}, "one of rs, 1rsb"),
         ({"cost": "hinge", "digits": 51}, "1 to 50"),
-        ({"cost": "hinge", "certify": True}, "not offered"),
-        ({"cost": "hinge", "ansatz": "1rsb", "spectrum": "orthogonal"}, "ansatz rs"),
+        ({"cost": "logistic", "certify": True}, "not offered"),
+        ({"cost": "hinge", "ansatz": "2rsb", "spectrum": "orthogonal"}, "one of rs, 1rsb"),
     ],
     ids=lambda value: "" if isinstance(value, str) else str(next(iter(value)))[:9],
 )
@@ -167,7 +167,7 @@ def test_a_formula_is_not_one_to_a_spreadsheet(run):
 )
 def test_a_float_is_the_fraction_that_it_came_from(given, meant):
     definition = define(cost=given)
-    assert given_loss(definition, None).expr == meant and define(cost=definition.cost) == definition
+    assert loss_of(definition, None).expr == meant and define(cost=definition.cost) == definition
 
 
 def test_a_python_fraction_is_exact_in_the_solver_and_the_derivation():

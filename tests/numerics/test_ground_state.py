@@ -10,12 +10,14 @@ import mpmath
 import pytest
 import sympy as sp
 from reference_values import GARDNER_CAPACITY_AT_HALF, GASP, SPHERICAL, STOJNIC_ONE_STEP, digits_of
+from solving import setup, solution
 
 import numerics
 from derivations import ParisiMatrix, rules, symbols
+from derivations.model import Ansatz
 from numerics import InputError, NoSolution, ground_state, saddle_point_equations
-from numerics.engine import search
-from numerics.problems import spherical
+from numerics.engine.problem import locate
+from numerics.problems import sphere
 
 
 def energy(*arguments, **keywords):
@@ -23,9 +25,7 @@ def energy(*arguments, **keywords):
 
 
 def capacity(ansatz, kappa):
-    if ansatz == "1rsb" and kappa < 0:
-        return float(spherical.one_step_capacity(Fraction(str(kappa)), 15, "arb").value)
-    return float(spherical.gardner_capacity(Fraction(str(kappa)), 15, "arb"))
+    return float(solution(setup(kappa=kappa), "capacity", ansatz).value)
 
 
 @pytest.mark.parametrize(("ansatz", "alpha", "kappa", "expected"), SPHERICAL)
@@ -150,28 +150,26 @@ def test_properties_at_random_points(seed):
 
 @pytest.mark.parametrize(("alpha", "wide"), [("2.0837", True), ("2.0840", False)])
 def test_the_higher_of_two_maxima_is_reported(alpha, wide):
-    from derivations import ground_state_functional
     from numerics.engine.refine import refine
-    from numerics.engine.system import system
 
-    problem = search.Problem(system(ground_state_functional("1rsb")), spherical.ONE_STEP, 3, "arb")
+    problem = sphere.problem_of(setup(), "energy", Ansatz(1))
     parameters = {"alpha": Fraction(alpha), "kappa": Fraction("-0.025")}
     seeds = [(2.08, -2.1, 5), (2.08, 0.1, 6.4)]
-    low, high = (refine(problem, parameters, search.from_seeds(problem, parameters, [s]), 15) for s in seeds)
+    low, high = (refine(problem, parameters, locate(problem, parameters, [s]), 15) for s in seeds)
     assert high.point["Omega"] > 10 * low.point["Omega"]
     assert (high.value > low.value) == wide
     assert abs(ground_state(alpha, kappa="-0.025").energy / max(low.value, high.value) - 1) < 1e-14
 
 
 def test_collapse_onto_rs_is_an_error(rederive):
-    solve = spherical.ground_state
-    rederive.setattr(spherical, "ground_state", lambda ansatz, *rest: solve("rs", *rest))
-    with pytest.raises(NoSolution, match="disguise"):
+    follow = sphere._followed
+    rederive.setattr(sphere, "_followed", lambda setup, steps, *rest: follow(setup, 0, *rest))
+    with pytest.raises(NoSolution, match="could be told from RS"):
         ground_state(4, "1rsb")
 
 
 def test_a_quadrature_that_does_not_converge_is_an_error(monkeypatch):
-    from numerics.engine import gateway
+    from numerics.engine.compile import gateway
 
     exact = gateway.integrate
 

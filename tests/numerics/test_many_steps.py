@@ -11,18 +11,21 @@ import numpy as np
 import pytest
 import reference_values as reference
 import sympy as sp
+from solving import setup, solution
 
 from derivations import Functional, GaussianAverage, Line, ground_state_functional
-from derivations.algebra.averages import Cascade, Smoothed
 from derivations.checks.arithmetic import Accuracy
 from derivations.checks.evaluator import Evaluator
+from derivations.model import BINARY
+from derivations.objects.averages import Cascade, Smoothed
 from derivations.symbols import h, xi0
 from numerics import InputError, NoSolution, capacity, curve, ground_state
-from numerics.engine import cascade, extrapolation
-from numerics.engine.gateway import DOUBLE, Precision
-from numerics.engine.recursive import RecursiveSystem
+from numerics.engine.arithmetic import DOUBLE, Precision
+from numerics.engine.recursion import cascade, extrapolation
+from numerics.engine.recursion.system import RecursiveSystem
+from numerics.engine.refine import Solution
 from numerics.engine.system import System
-from numerics.problems import ising, many_steps, spherical, status, stepwise
+from numerics.problems import gaussian_field, replicons, staircase
 
 MODEL = {"alpha": Fraction(3), "kappa": Fraction(1, 2)}
 
@@ -156,10 +159,10 @@ def test_the_full_capacity_lies_just_below_that_of_four_steps():
 
 
 def test_the_contact_replicon_reduces_to_that_of_one_step():
-    one = spherical.one_step_capacity(Fraction(-1), 15, "arb")
+    one = solution(setup(kappa=-1), "capacity", "1rsb")
     split = {"Omega": [one.point["Omega"]] * 2, "q": [one.point["q0"], 0.9]}
-    two = many_steps.contact_replicon(Fraction(-1), stepwise.Staircase(one.value, point=split))
-    assert float(two) == pytest.approx(float(status.contact_replicon(Fraction(-1), one, "arb")), abs=1e-4)
+    two = replicons.contacts(setup(kappa=-1), Solution(one.value, point=split))
+    assert float(two) == pytest.approx(float(replicons.contacts(setup(kappa=-1), one)), abs=1e-4)
 
 
 def test_energy_between_the_capacities():
@@ -189,7 +192,7 @@ def test_full_rsb_lies_just_beyond_twelve_steps(alpha):
 @pytest.mark.slow
 def test_the_sherrington_kirkpatrick_ground_state():
     q = sp.Symbol("q")
-    found = ising.maximum(sp.Lambda(q, q**2 / 2), None, 7)
+    found = gaussian_field.maximum(sp.Lambda(q, q**2 / 2), BINARY, None, 7)
     assert abs(found.value - mpmath.mpf(reference.SK_FULL)) < found.error < 1e-7
 
 
@@ -203,7 +206,7 @@ def test_the_extrapolation_knows_when_it_is_wrong():
 
 
 def test_digits_that_the_extrapolation_cannot_reach_are_an_error(monkeypatch):
-    monkeypatch.setattr(stepwise, "TO_THE_LIMIT", (2, 3, 4, 6, 8))
+    monkeypatch.setattr(staircase, "TO_THE_LIMIT", (2, 3, 4, 6, 8))
     with pytest.raises(NoSolution, match="did not settle to 8 digits"):
         ground_state(100, "full", digits=8)
 

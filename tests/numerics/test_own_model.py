@@ -9,12 +9,11 @@ import pytest
 import sympy as sp
 from scipy.special import expit
 
-from derivations.model import STEP, Cost
-from derivations.replica import own_free_energy, own_one_size
-from derivations.symbols import kappa as KAPPA
+from derivations.losses import STEP
+from derivations.model import RS, Discrete
+from derivations.replica import finite_temperature as warm
 from numerics import InputError, NoSolution, Notice, capacity, finite_temperature, ground_state
 from numerics.engine.arithmetic import FLOAT64, multiprecision
-from numerics.engine.band import band
 from numerics.engine.system import System
 
 RAMP = "Min(1, Max(0, kappa - z))"
@@ -245,8 +244,7 @@ def test_rare_large_weights_leave_the_results_of_the_small_ones(values):
 
 
 def test_factoring_out_one_size_changes_nothing():
-    model = own_free_energy.Model(tuple(map(sp.Rational, (-2, 1, 2))), Cost("step", STEP.expr.subs(KAPPA, 0)))
-    assert own_one_size.around(own_free_energy.frozen(model), sp.S.One).derivation.check()
+    assert warm.around_one_size(warm.frozen(Discrete((-2, 1, 2)), STEP, RS), sp.S.One).derivation.check()
 
 
 @pytest.mark.parametrize("weights", ["spherical", pytest.param("binary", marks=pytest.mark.slow)])
@@ -332,12 +330,12 @@ def test_where_no_step_is_found_the_default_says_so():
 
 @pytest.mark.parametrize("engine", ["float64", "arb", "mpmath"])
 @pytest.mark.parametrize(("square", "linear"), [(-1, 0.75), (0.5, 0.75), (0.5, 0), (3, -2), (3, 0)])
-def test_a_band_is_its_integral(engine, square, linear):
+def test_a_truncated_moment_is_its_integral(engine, square, linear):
     ops = FLOAT64 if engine == "float64" else multiprecision(engine, 40)
     for power in range(4):
         exact = mpmath.quad(
             lambda t, n=power: t**n * mpmath.exp(square * t**2 + linear * t) * mpmath.npdf(t), [-0.5, 2]
         )
         with ops.active():
-            found = ops.result(band(ops, power, *ops.array([float(square), float(linear), -0.5, 2.0])))
+            found = ops.result(ops.moment(power, *ops.array([float(square), float(linear), -0.5, 2.0])))
         assert abs(found / exact - 1) < 10.0 ** (4 - ops.digits)

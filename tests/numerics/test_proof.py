@@ -6,8 +6,8 @@ import pytest
 import sympy as sp
 from flint import acb, arb, ctx
 
-from derivations.algebra.tails import GaussianMass, H, density
-from numerics.engine.gateway import straight
+from derivations.objects.tails import GaussianMass, H, density
+from numerics.engine.compile.gateway import straight
 from numerics.proof import quadrature
 from numerics.proof.analytic import Analytic
 from numerics.proof.balls import Balls, Unproved, around_zero, ends

@@ -12,9 +12,10 @@ import pytest
 
 import numerics
 from numerics import InputError
-from numerics.matrices import read_data
-from numerics.reading import MOST_BYTES, Notice
-from numerics.spectra import MOST_EIGENVALUES, read_eigenvalues
+from numerics.errors import Notice
+from numerics.io.matrices import read_data
+from numerics.io.reading import MOST_BYTES
+from numerics.io.spectra import MOST_EIGENVALUES, read_eigenvalues
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -354,5 +355,5 @@ def test_refusals_of_data(content, options, said, saved):
 
 
 def test_importing_the_reader_is_light():
-    code = "import sys, numerics.reading; print({'numpy', 'sympy'} & set(sys.modules))"
+    code = "import sys, numerics.io.reading; print({'numpy', 'sympy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -16,7 +16,7 @@ from scipy.stats import norm
 import numerics
 from numerics import InputError, NoSolution, Notice, simulate
 from numerics.experiments.instances import Ensemble
-from numerics.matrices import read_data
+from numerics.io.matrices import read_data
 
 MATRIX = np.array([[5.1, -3.5, 1.4], [4.9, 3, -1.25], [-0.7, 3.2, 1.3], [4.6, 0.1, 1.5], [-5, 3.6, 0.2]])
 
@@ -38,7 +38,7 @@ def asked(monkeypatch):
         ansatz, energy, rademacher = "rs", float(state["energy"]), float(state["rademacher"])
 
     monkeypatch.setattr(
-        numerics.api, "ground_state", lambda alpha, **model: calls.append((alpha, model)) or State
+        numerics.api.perceptron, "ground_state", lambda alpha, **model: calls.append((alpha, model)) or State
     )
     return calls
 
@@ -226,7 +226,7 @@ def test_a_refused_prediction_is_null(monkeypatch):
     def refuse(*_, **__):
         raise NoSolution("the branch ends")
 
-    monkeypatch.setattr(numerics.api, "ground_state", refuse)
+    monkeypatch.setattr(numerics.api.perceptron, "ground_state", refuse)
     with pytest.warns(Notice, match="no prediction for .*: the branch ends"):
         record = simulate(data=MATRIX, weights="binary").to_dict()
     assert (

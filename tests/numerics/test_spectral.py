@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 import reference_values as known
 from scipy.optimize import minimize
+from solving import setup, solution
 
 from derivations.checks.spectra import marchenko_pastur
 from numerics import InputError, capacity, ground_state
-from numerics.engine.atoms import Atoms
-from numerics.problems import spectral
-from numerics.problems.ground_state import solve, solver
+from numerics.engine.quadrature.spectrum import Eigenvalues
+from numerics.problems.spectrum import states
 
 slow = pytest.mark.slow
 
@@ -20,7 +20,7 @@ slow = pytest.mark.slow
 def independent_entries(alpha):
     """The shape of the non-zero part of the Marchenko–Pastur law, to double precision."""
     nodes, weights = zip(*marchenko_pastur(alpha, 200)[1:], strict=True)
-    return Atoms(
+    return Eigenvalues(
         [Fraction(node / max(alpha, 1)) for node in nodes], [Fraction(w / min(alpha, 1)) for w in weights]
     )
 
@@ -42,9 +42,7 @@ def test_reference_values():
 )
 def test_marchenko_pastur_gives_the_iid_ground_state(ansatz, alpha, kappa):
     weights = "binary" if ansatz == "frozen" else "spherical"
-    general = solve(
-        solver(weights, independent_entries(alpha)), ansatz, Fraction(alpha), Fraction(kappa), 15, "arb"
-    )
+    general = solution(setup(weights, kappa, independent_entries(alpha)), "energy", ansatz, alpha)
     assert abs(general.value / ground_state(alpha, ansatz, weights=weights, kappa=kappa).energy - 1) < 1e-12
 
 
@@ -52,9 +50,7 @@ def test_marchenko_pastur_gives_the_iid_ground_state(ansatz, alpha, kappa):
 def test_marchenko_pastur_gives_the_iid_capacity(ansatz, kappa):
     weights = "binary" if ansatz == "frozen" else "spherical"
     expected = capacity(ansatz, weights=weights, kappa=kappa).capacity
-    general = solver(weights, independent_entries(float(expected))).capacity(
-        ansatz, Fraction(kappa), 15, "arb"
-    )
+    general = solution(setup(weights, kappa, independent_entries(float(expected))), "capacity", ansatz)
     assert abs(general.value / expected - 1) < 1e-12
 
 
@@ -84,8 +80,8 @@ def test_orthonormal_samples_beyond_margin_one():
 def test_a_rational_capacity_is_compared_exactly():
     kappa = Fraction(12347, 10007)
     assert ground_state(1 / kappa**2, kappa=kappa, spectrum="orthogonal").energy == 0
-    with pytest.raises(InputError, match="equals the capacity"):
-        ground_state(1 / kappa**2 + Fraction(1, 10**60), kappa=kappa, spectrum="orthogonal")
+    above = ground_state(1 / kappa**2 + Fraction(1, 10**60), kappa=kappa, spectrum="orthogonal")
+    assert abs(above.energy * 10**60 - 1) < 1e-14  # each sample beyond the capacity is an error
 
 
 def orthogonal_rs_on_a_grid(alpha, kappa):
@@ -153,8 +149,8 @@ def test_the_capacity_of_a_narrow_spectrum_is_that_of_the_pseudo_inverse():
 @pytest.mark.parametrize("kappa", ["0.6", "3"])
 def test_marchenko_pastur_gives_the_iid_capacity_below_one(kappa):
     expected = capacity(kappa=kappa).capacity
-    model = solver("spherical", independent_entries(float(expected)))
-    assert abs(model.capacity("rs", Fraction(kappa), 15, "arb").value / expected - 1) < 1e-11
+    model = setup("spherical", kappa, independent_entries(float(expected)))
+    assert abs(solution(model, "capacity", "rs").value / expected - 1) < 1e-11
 
 
 def autoregressive(size, correlation):
@@ -245,9 +241,9 @@ def test_far_down_in_the_margin_marchenko_pastur_gives_the_maximum_that_a_survey
     """An own model has no multipliers, and is searched on a grid."""
     surveyed, model = (
         ground_state(9000, cost="Heaviside(-2.9 - z)"),
-        solver("spherical", independent_entries(9000)),
+        setup("spherical", "-2.9", independent_entries(9000)),
     )
-    followed = solve(model, "1rsb", Fraction(9000), Fraction("-2.9"), 15, "arb")
+    followed = solution(model, "energy", "1rsb", 9000)
     assert abs(followed.value / surveyed.energy - 1) < 1e-12
 
 
@@ -256,7 +252,7 @@ RARE = {"spectrum": [3, *[100] * 999], "kappa": "-0.416", "digits": 10}
 
 def test_the_higher_of_two_maxima_is_given(monkeypatch):
     best = ground_state(80, **RARE)
-    monkeypatch.setattr(spectral, "branches", lambda problem, path, at, reaches: [at])
+    monkeypatch.setattr(states, "branches", lambda problem, path, at, reaches: [at])
     first = ground_state(80, **RARE)
     assert best.energy > first.energy and best.order_parameters["q0"] < first.order_parameters["q0"] / 2
 

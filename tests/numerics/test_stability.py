@@ -9,18 +9,28 @@ import pytest
 import sympy as sp
 from scipy.optimize import brentq
 from scipy.special import ndtr
+from solving import setup, solution
 
-from derivations.model import STEP, Cost
-from derivations.replica import own_optimality
-from derivations.replica.ground_stability import capacity_replicon, innermost_replicon, kinks
-from derivations.replica.own_free_energy import Model
+from derivations import rules
+from derivations.algebra.envelope import kinks
+from derivations.losses import STEP, Cost
+from derivations.model import Ansatz
+from derivations.replica.ground_stability import innermost
+from derivations.replica.zero_temperature import generic_energy
 from derivations.symbols import alpha, chi, kappa, z
 from numerics import InputError, NoSolution, capacity, finite_temperature, ground_state
-from numerics.problems import spherical, status
+from numerics.problems import replicons
 from numerics.problems.optimality import split_gain, trial
-from numerics.problems.replicons import replicon
 
-HINGE = Cost("hinge", sp.Piecewise((kappa - z, z < kappa), (0, True)))
+HINGE = Cost(sp.Piecewise((kappa - z, z < kappa), (0, True)))
+
+
+def replicon(weights, at, level=0):
+    return replicons.thermal(setup(weights), at, level)
+
+
+def innermost_replicon(steps, cost):
+    return innermost(generic_energy(steps), cost, Ansatz(steps))
 
 
 def frozen_state(ratio, margin=0):
@@ -38,13 +48,13 @@ def test_replicon_against_the_recursion_on_a_grid(weights, steps, level):
     response = 1 - overlaps[-1] + (level < steps) * 0.45 * (overlaps[-1] - overlaps[0])
     prior = response**2 if weights == "spherical" else plain.curvature(plain.sites(conjugates, sizes), level)
     expected = 1 - 3 * prior * plain.curvature(plain.samples(2.5, 0.4, overlaps, sizes), level)
-    assert abs(replicon(weights, at, "arb", level) - expected) < 1e-6
+    assert abs(replicon(weights, at, level) - expected) < 1e-6
 
 
 def test_the_step_cost_has_a_kink_and_a_convex_cost_has_none():
     assert kinks(STEP.expr) == {kappa - sp.sqrt(2 * chi): -sp.sqrt(2 / chi)}
     assert innermost_replicon(0, STEP).expr == innermost_replicon(1, STEP).expr == -sp.oo
-    assert not kinks(HINGE.expr) and status.above_spherical_capacity(HINGE) == "undetermined"
+    assert not kinks(HINGE.expr) and HINGE.is_convex and not STEP.is_convex
     # A sample stays on the margin while the force that holds it is below the hinge's slope.
     value = innermost_replicon(0, HINGE).expr.subs({alpha: 3, chi: 0.7, kappa: 0.2}).evalf()
     assert abs(value - (1 - 3 * (ndtr(0.2) - ndtr(0.2 - 0.7)))) < 1e-12
@@ -58,16 +68,26 @@ def test_the_check_tells_a_kink_from_none():
 
 
 def test_the_replicon_diverges_at_the_rate_that_the_kink_sets():
-    softness = float(ground_state(4, "rs").order_parameters["chi"])
-    rate = 4 * softness**2 * (2 / softness) ** 1.5 / 6 * math.exp(-softness) / math.sqrt(2 * math.pi)
+    susceptibility = float(ground_state(4, "rs").order_parameters["chi"])
+    rate = (
+        4
+        * susceptibility**2
+        * (2 / susceptibility) ** 1.5
+        / 6
+        * math.exp(-susceptibility)
+        / math.sqrt(2 * math.pi)
+    )
     at = {"alpha": 4.0, "beta": 1000.0, "kappa": 0.0, **finite_temperature(4, 1000).order_parameters}
-    assert abs(replicon("spherical", at, "arb") / (-rate * 1000) - 1) < 0.02
+    assert abs(replicon("spherical", at) / (-rate * 1000) - 1) < 0.02
 
 
 @pytest.mark.parametrize("margin", ["-1", "0", "1/2"])
 def test_the_rs_replicon_at_capacity_has_the_sign_of_the_margin(margin):
-    found = spherical.capacity("rs", Fraction(margin), 15, "arb")
-    value = capacity_replicon(0).expr.subs({alpha: found.value, kappa: sp.Rational(margin)}).evalf()
+    found = solution(setup(kappa=margin), "capacity", "rs")
+    # As χ → ∞ any cost with this margin has the envelope of a soft wall.
+    wall = innermost_replicon(0, Cost(sp.Piecewise(((kappa - z) ** 2 / 2, z < kappa), (0, True))))
+    value = rules.take_limit(wall.expr, chi).subs({alpha: found.value, kappa: sp.Rational(margin)}).evalf()
+    assert abs(value - replicons.contacts(setup(kappa=margin), found)) < 1e-12
     assert sp.sign(round(value, 12)) == sp.sign(sp.Rational(margin))
     assert capacity("rs", kappa=margin).status == ("bound" if margin == "-1" else "stable")
 
@@ -122,7 +142,7 @@ def test_the_line_in_the_satisfiable_phase():
 @pytest.mark.parametrize("conjugate", [0.7, 5.0])
 def test_gain_against_finite_differences(conjugate):
     state = frozen_state(2)
-    step = trial(state, conjugate, "arb")
+    step = trial(setup("binary"), state, conjugate)
     q, field, cold = (float(state[name]) for name in ("q0", "q0_hat", "beta"))
     end, side = (1, -1) if conjugate > field else (0, 1)
 
@@ -137,12 +157,12 @@ def test_gain_against_finite_differences(conjugate):
 
 def test_gain_in_float64_holds_at_large_alpha():
     state = frozen_state(10**8)
-    rough, fine = (trial(state, 4.0, "arb", digits).gain for digits in (None, 10))
+    rough, fine = (trial(setup("binary"), state, 4.0, digits).gain for digits in (None, 10))
     assert fine < 0 and abs(rough - fine) < 1e-6
 
 
 def test_a_finite_step_can_gain_where_the_replicon_is_positive():
-    assert replicon("binary", frozen_state(19, 3), "arb") > 0
+    assert replicon("binary", frozen_state(19, 3)) > 0
     assert [ground_state(ratio, weights="binary", kappa=3).status for ratio in (19, 22)] == [
         "bound",
         "stable",
@@ -152,9 +172,9 @@ def test_a_finite_step_can_gain_where_the_replicon_is_positive():
 @pytest.mark.parametrize("ratio", ["0.8331", "1e8"])
 def test_the_frozen_solution_is_optimal_at_zero_margin(ratio):
     state = frozen_state(ratio)
-    assert 0.45 < replicon("binary", state, "arb") < 0.53
+    assert 0.45 < replicon("binary", state) < 0.53
     shares = (0.02, 0.3, 0.6, 0.9, 1.1, 1.5, 2, 4, 10)
-    assert all(trial(state, share * float(state["q0_hat"]), "arb").gain < 0 for share in shares)
+    assert all(trial(setup("binary"), state, share * float(state["q0_hat"])).gain < 0 for share in shares)
 
 
 THREE_CUTS = {"activation": "sign(z*(z**2-1))", "digits": 8}
@@ -176,8 +196,8 @@ def test_a_thermal_energy_below_the_ground_state_is_not_stable():
 def test_the_sphere_can_split_where_its_replicon_is_positive(beta):
     rs, broken = (finite_temperature(100, beta, ansatz, kappa=3, digits=12) for ansatz in ("rs", "1rsb"))
     at = {"alpha": 100, "beta": Fraction(beta), "kappa": 3, **rs.order_parameters}
-    assert replicon("spherical", at, "arb") > 0 and (broken.free_energy > rs.free_energy) == (beta == "1.95")
-    own = finite_temperature(100, beta, cost="Heaviside(kappa - z)", kappa=3)
+    assert replicon("spherical", at) > 0 and (broken.free_energy > rs.free_energy) == (beta == "1.95")
+    own = finite_temperature(100, Fraction(beta) / 2, cost="2*Heaviside(kappa - z)", kappa=3)
     assert rs.status == own.status == ("bound" if beta == "1.95" else "stable")
 
 
@@ -186,16 +206,14 @@ def test_binary_weights_of_another_size_lose_to_the_same_finite_step(ratio, expe
     assert ground_state(ratio, weights="-0.5,0.5", kappa="1.5", digits=3).status == expected
 
 
-def test_the_gain_of_an_own_model_against_finite_differences():
-    slope = own_optimality.block_size_alone(Model(None, Cost("step", STEP.expr.subs(kappa, 1))))
-
+def test_the_gain_on_the_sphere_against_finite_differences():
     def free_energy(x):
         (out, *_), (law, *_) = plain.samples(2, 1, [0.4, 0.7], [x])
         sphere = (1 - 1 / x) * math.log(0.3) + math.log(0.3 + 0.3 * x) / x + 0.4 / (0.3 + 0.3 * x)
         return -(sphere / 2 + 3 * out @ law) / 2
 
     low, high = free_energy(1 - 1e-3), free_energy(1 + 1e-3)
-    gain = split_gain(slope, {"alpha": 3, "beta": 2, "q0": Fraction(2, 5)}, None, 0)
+    gain = split_gain(setup(), {"alpha": 3, "beta": 2, "kappa": 1, "q0": Fraction(2, 5)}, False, 0)
     assert abs(gain * 0.3**2 + (high - low) / 2e-3) < 1e-6
 
 

@@ -12,18 +12,22 @@ from argparse import Namespace
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import numerics
-from numerics import InputError, NoSolution, sweeps, workers
+from numerics import InputError, NoSolution
+from numerics.api import perceptron, teaching
+from numerics.api.records import Record
 from numerics.cli import sweep
 from numerics.engine.arithmetic import EXCLUSIVE
-from numerics.figures.curves import figure
-from numerics.records import Record
-from numerics.sweeps import Incomplete, csv_text, curve, grid
+from numerics.errors import RefusedPoint
+from numerics.sweeps import curves, workers
+from numerics.sweeps.curves import Incomplete, csv_text, curve, grid
+from numerics.sweeps.plot import figure
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-in solvers reach workers by fork")
 
@@ -48,7 +52,8 @@ def troubles(monkeypatch):
         trouble()
         return Point(15, alpha, "0.5", os.getpid())
 
-    monkeypatch.setattr(numerics, "teacher", teacher, raising=False)
+    teacher.__module__, teacher.__qualname__ = teaching.__name__, "teacher"  # so that it pickles
+    monkeypatch.setattr(teaching, "teacher", teacher)
     return planned
 
 
@@ -112,12 +117,12 @@ def test_a_branch_that_no_point_has_is_one_error(troubles):
 
 
 def test_beta_means_finite_temperature(monkeypatch):
-    monkeypatch.setattr(numerics, "finite_temperature", lambda alpha, beta: (alpha, beta), raising=False)
+    monkeypatch.setattr(perceptron, "finite_temperature", lambda alpha, beta: (alpha, beta))
     assert list(curve([1, 2], beta=7)) == [(1, 7), (2, 7)]
 
 
 def test_failures_and_crashes_lose_no_other_point(troubles):
-    troubles |= {1: InputError("branch b begins later"), 3: NoSolution("no\nluck"), 4: lambda: os._exit(9)}
+    troubles |= {1: RefusedPoint("branch b begins later"), 3: NoSolution("no\nluck"), 4: lambda: os._exit(9)}
     troubles |= {5: KeyError("bug"), 6: InputError("ansatz rs ends at capacity")}
     with pytest.warns(Incomplete, match="solved 4 of 9"):
         result = curve("1:9:9", of="teacher")
@@ -126,7 +131,7 @@ def test_failures_and_crashes_lose_no_other_point(troubles):
     reasons = [failure.reason for failure in result.failures]
     assert reasons[1:4] == ["no luck", "the worker died with exit code 9", "KeyError: 'bug'"]
     assert not multiprocessing.active_children()
-    assert np.isnan(figure(result, False).axes[0].lines[0].get_ydata()).sum() == 4
+    assert np.isnan(figure(result, alphas(result.failures), False).axes[0].lines[0].get_ydata()).sum() == 4
 
 
 def test_a_callers_executor_is_used_and_left_running(troubles):
@@ -163,7 +168,7 @@ def test_a_lock_held_by_another_thread_does_not_reach_the_workers(troubles):
 
 def test_checkpoints_do_not_rewrite_the_file_for_every_point(troubles, tmp_path, monkeypatch):
     writes = []
-    monkeypatch.setattr(sweeps.files, "write", lambda path, content: writes.append(content.count("\n")))
+    monkeypatch.setattr(curves.files, "write", lambda path, content: writes.append(content.count("\n")))
     assert len(curve("1:1000:1000", of="teacher", out=tmp_path / "c.csv")) == 1000
     assert writes[-1] == 1001 and len(writes) < 100
 
@@ -198,8 +203,9 @@ def test_the_command(troubles, capsys):
 SCRIPT = """
 import argparse, signal, sys, time
 import numerics
-from numerics import sweeps
+from numerics.api import perceptron
 from numerics.cli import sweep
+from numerics.sweeps import curves
 
 def ground_state(alpha):
     time.sleep(0 if alpha < 4 else 60)
@@ -207,7 +213,7 @@ def ground_state(alpha):
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
-numerics.ground_state, sweeps.CHECKPOINT_SECONDS = ground_state, 0
+perceptron.ground_state, curves.CHECKPOINT_SECONDS = ground_state, 0
 sys.exit(sweep.run(argparse.Namespace(alpha="1:9:9", out=sys.argv[1])))
 """
 
@@ -250,6 +256,7 @@ def solved(monkeypatch):
         before = {}
 
     def watched(function):
+        @wraps(function)
         def solve(alpha, **options):
             calls.before.pop(alpha, lambda: None)()
             calls.append(alpha)
@@ -258,8 +265,12 @@ def solved(monkeypatch):
         return solve
 
     calls = Calls()
-    for name in ("ground_state", "finite_temperature", "teacher"):
-        monkeypatch.setattr(numerics, name, watched(getattr(numerics, name)))
+    for module, name in (
+        (perceptron, "ground_state"),
+        (perceptron, "finite_temperature"),
+        (teaching, "teacher"),
+    ):
+        monkeypatch.setattr(module, name, watched(getattr(numerics, name)))
     monkeypatch.setattr(
         workers, "on_all_cores", lambda task, items, idle: ((item, task(item)) for item in items)
     )
@@ -328,7 +339,7 @@ def test_only_a_file_of_its_own_is_written(solved, folder):
 @pytest.mark.parametrize("out", ["c.csv", "c.json", "c.svg"])
 @pytest.mark.parametrize("again", [{"force": True}, {}])
 def test_an_older_result_stands_until_a_sweep_is_finished(solved, folder, monkeypatch, out, again):
-    monkeypatch.setattr(sweeps, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(curves, "CHECKPOINT_SECONDS", 0)
     curve("3:6:4", out=out, ansatz="rs", digits=5)
     older = contents(folder)
     solved.before[5] = raising(KeyboardInterrupt)
@@ -389,7 +400,7 @@ def test_a_lost_folder_loses_no_point(solved, folder, run, temporary):
 
 
 def test_a_file_deleted_after_its_checkpoint_is_written_again(solved, folder, monkeypatch):
-    monkeypatch.setattr(sweeps, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(curves, "CHECKPOINT_SECONDS", 0)
     solved.before[4] = lambda: (folder / "c.csv").unlink() or raising(KeyboardInterrupt)()
     with pytest.warns(Incomplete):
         assert curve("3:4:2", out="c.csv", **RS).to_csv() == (folder / "c.csv").read_text()
@@ -397,7 +408,7 @@ def test_a_file_deleted_after_its_checkpoint_is_written_again(solved, folder, mo
 
 @pytest.mark.parametrize("error", [ValueError("no glyph"), KeyboardInterrupt])
 def test_a_failed_plot_keeps_the_data(solved, folder, monkeypatch, error):
-    monkeypatch.setattr("numerics.figures.curves.image", raising(error))
+    monkeypatch.setattr("numerics.sweeps.plot.image", raising(error))
     with pytest.warns(Incomplete, match="no plot was made .* the points are in 'c.csv'"):
         result = curve("3:4:2", out="c.png", **RS)
     assert contents(folder) == {"c.csv": result.to_csv().encode()} and len(result) == 2

@@ -18,11 +18,11 @@ import reference_values as outside
 
 import numerics
 from numerics import InputError, table
+from numerics.io.rounding import Rounded
+from numerics.io.tabular import flattened
 from numerics.reference import regenerate, storage
 from numerics.reference.entries import unsettled
 from numerics.reference.plan import FUNCTIONS, NEWTON, PLAN, Request
-from numerics.rounding import Rounded
-from numerics.tabular import flattened
 
 ROOT = Path(__file__).parents[2]
 FORMAT_1 = Path(__file__).with_name("fixtures") / "table-format-1.json"  # never regenerate this file
@@ -250,7 +250,7 @@ def test_a_tie_is_rounded_as_the_solver_rounds(name, inputs):
     for request, entry in zip(PLAN[name], storage.shipped(name), strict=True):
         ties = {Rounded(text).tie for text in numbers(entry).values()} - {None}
         for digits in ties if inputs.items() <= request.inputs.items() else ():
-            record = getattr(numerics, FUNCTIONS[request.quantity])(**request.inputs, digits=digits)
+            record = FUNCTIONS[request.quantity](**request.inputs, digits=digits)
             assert numbers(only(name, **request.inputs, digits=digits)) == numbers(record.to_dict())
             compared += 1
     assert compared > 1

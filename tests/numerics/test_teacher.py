@@ -11,8 +11,8 @@ import mpmath
 import numpy as np
 import pytest
 
+from numerics.api.teaching import teacher, teacher_thresholds
 from numerics.errors import InputError
-from numerics.teaching import teacher, teacher_thresholds
 
 mp = mpmath.MPContext()
 mp.dps = 70
@@ -206,5 +206,5 @@ def test_bad_input_is_refused_in_one_line(name, arguments):
 
 
 def test_importing_is_light():
-    code = "import sys, numerics.teaching; assert not {'sympy', 'numpy'} & set(sys.modules)"
+    code = "import sys, numerics.api.teaching; assert not {'sympy', 'numpy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

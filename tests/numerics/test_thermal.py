@@ -152,7 +152,7 @@ def test_free_energy_tends_to_the_ground_state(ansatz):
         ("beta", {"beta": 0}),
         ("beta", {"beta": 1001}),
         ("alpha", {"alpha": 101}),
-        ("spectrum", {"spectrum": "orthogonal"}),
+        ("alpha", {"spectrum": "orthogonal"}),
     ],
 )
 def test_out_of_range(name, keywords):

@@ -1,6 +1,8 @@
 """The requests on which a release is held to its answers, and the files that they name."""
 
+import inspect
 import shlex
+from decimal import Decimal
 from pathlib import Path
 
 RELEASE = "169e0f7"
@@ -16,6 +18,35 @@ def requests(stored_only=False):
 
 def arguments(request):
     return [*shlex.split(request), "--json"]
+
+
+def _same_number(old, new):
+    """With several steps, an order parameter shows as many digits as happen to be known."""
+    old, new = Decimal(old), Decimal(new)
+    return abs(old - new) <= Decimal(1).scaleb(max(old.as_tuple().exponent, new.as_tuple().exponent))
+
+
+def _changes(old, new, name, loose):
+    if isinstance(old, dict) and isinstance(new, dict):
+        loose = name == "order_parameters" and any(isinstance(value, list) for value in old.values())
+        for key in old:
+            yield from _changes(old[key], new.get(key, "nothing"), key, loose)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for pair in zip(old, new, strict=True):
+            yield from _changes(*pair, name, loose)
+    elif old != new and not (loose and new != "nothing" and _same_number(old, new)):
+        yield f"{name}: {str(old)[:40]} became {str(new)[:40]}"
+
+
+def differences(old, new):
+    """Between two answers, each an exit `status` and the JSON in `out`. A refusal may be reworded."""
+    return list(_changes({key: old[key] for key in ("status", "out")}, new, "", False))
+
+
+def parameters(function):
+    """The name, kind and default of each."""
+    found = inspect.signature(function).parameters.values()
+    return [[entry.name, entry.kind.name, repr(entry.default)] for entry in found if entry.name[0] != "_"]
 
 
 def write_files(folder):

@@ -1,0 +1,1 @@
+"""A whole derivation, told in order: on screen, or as a LaTeX appendix."""

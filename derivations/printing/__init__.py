@@ -1,1 +1,0 @@
-"""Formulas as a physicist writes them."""

@@ -1,0 +1,109 @@
+"""The public functions behind `verify` and `derive`."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from numerics.errors import InputError, NoSolution
+from numerics.io import files, formulas, inputs
+from numerics.io.definitions import Definition, Formula, Weights, define
+from numerics.io.inputs import Real
+from numerics.progress import progress
+
+if TYPE_CHECKING:
+    from derivations.appendix.document import Derivation
+    from derivations.paper.report import Report
+
+
+def verify(*equations: int | str) -> list[Report]:
+    """Check these equations of the paper against the derivation, or all of them if none is named.
+
+    >>> [(report.verdict, report.passed, report.scope) for report in verify(67)]
+    [('verified', True, 'exact for all sizes')]
+    """
+    from derivations.paper import ledger
+    from derivations.paper.report import Report
+
+    try:
+        records = [ledger.find(equation) for equation in equations] or list(ledger.LEDGER.values())
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    for record in progress(records, "checking"):
+        _ = record.check
+    return [Report(record) for record in records]
+
+
+def _outline(definition: Definition, generic: bool, iid: bool, steps: int, fixed_margin: bool) -> Derivation:
+    """κ stays a symbol, unless it is to be fixed, or the order of the cases depends on it."""
+    from derivations.algebra.pieces import pieces
+    from derivations.appendix.outline import outline
+    from derivations.errors import NotDerivable
+    from derivations.losses import STEP
+    from derivations.model import Independent, Rotational
+    from derivations.symbols import z
+    from numerics.api.models import loss_of, prior_of, refusing
+
+    prior, data = None if generic else prior_of(definition), Independent() if iid else Rotational()
+    with refusing(definition):
+        if not fixed_margin:
+            with suppress(NotDerivable):
+                loss = loss_of(definition, None)
+                return outline(
+                    prior, STEP if pieces(loss.expr, z) == pieces(STEP.expr, z) else loss, data, steps
+                )
+        try:
+            return outline(prior, loss_of(definition, definition.kappa), data, steps, definition.kappa)
+        except NotDerivable as error:
+            if fixed_margin or not formulas.mentions(definition.cost_tree, "kappa"):
+                raise
+            raise NotDerivable(f"at kappa 0, the default, {error}") from None
+
+
+def derive(
+    weights: Weights = "spherical",
+    ansatz: str | None = None,
+    *,
+    cost: Formula = "step",
+    activation: Formula = "sign",
+    labels: str = "random",
+    kappa: Real | None = None,
+    spectrum: str = "iid",
+    latex: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> Derivation:
+    """The steps from the partition function to the final functional, each one checked.
+
+    The model is given as for `ground_state`, and `weights` may also be "generic". `ansatz` is "rs", "frozen", "1rsb"
+    or, for i.i.d. data, "2rsb". The margin stays a symbol unless `kappa` is given, or the order of the cases
+    depends on it; it is then 0 by default. `spectrum` may be "general", for any rotationally
+    invariant data. With `latex`, the derivation is also written to that file as a stand-alone appendix.
+    """
+    generic = isinstance(weights, str) and weights.lower() == "generic"
+    definition = define(
+        "spherical" if generic else weights, cost, activation, labels, 0 if kappa is None else kappa
+    ).with_names()
+    definition.require_one_loss()
+    # Orthogonal data are one case of a general spectrum.
+    iid = inputs.choice("spectrum", spectrum, ("iid", "general", "orthogonal")) == "iid"
+    own = not definition.is_the_papers or kappa is not None
+    if own and generic:
+        raise InputError("weights must not be generic with a cost, an activation or kappa")
+    # The rules take any number of steps, but checking them by brute force costs a quadrature for each level.
+    offered = ("rs", "1rsb", *["2rsb"] * iid, *["frozen"] * bool(definition.values))
+    default = "frozen" if own and definition.values else "1rsb"
+    ansatz = inputs.choice(
+        "ansatz", default if ansatz is None else ansatz, offered, " with a spectrum" * (not iid)
+    )
+    target = None if latex is None else files.destination("latex", latex, [".tex"], force)
+
+    # The frozen solution is one of the 1RSB equations, which is how the paper has it. It is also RS at β*.
+    steps = {"rs": 0, "1rsb": 1, "2rsb": 2, "frozen": int(not own)}[ansatz]
+    derivation = _outline(definition, generic, iid, steps, kappa is not None)
+    for step in progress(derivation.steps, "checking"):
+        if not step.check():
+            raise NoSolution(f"the step '{step.rule.title}' did not pass its check. {step.check()}")
+    if target:
+        files.write(target, derivation.latex())
+    return derivation

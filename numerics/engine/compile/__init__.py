@@ -1,0 +1,1 @@
+"""From SymPy expressions to code that runs on every kind of number."""

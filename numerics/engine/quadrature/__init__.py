@@ -1,0 +1,1 @@
+"""Averages over a Gaussian or a spectrum, in any arithmetic."""

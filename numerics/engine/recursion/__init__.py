@@ -1,0 +1,1 @@
+"""Parisi's recursion for any number of steps, and its limit."""

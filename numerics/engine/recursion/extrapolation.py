@@ -1,0 +1,73 @@
+"""The limit of infinitely many steps, from values that approach it as k⁻⁴."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+from scipy.optimize import brentq
+
+from numerics.errors import FEWER_DIGITS, NoSolution
+
+_USUAL_DIGITS = 6
+_ORDER = 4  # a broken line misses a smooth curve by k⁻², and a stationary value feels the square of that
+
+
+def by_series(values: Mapping[int, float]) -> float:
+    """Fit the last four values with the powers 4, 5 and 6 of 1/(k + 1)."""
+    steps = np.array(sorted(values)[-4:])
+    powers = ((steps[-1] + 1) / (steps[:, None] + 1)) ** np.array([0, _ORDER, _ORDER + 1, _ORDER + 2])
+    last = values[steps[-1]]
+    return last + np.linalg.solve(powers, [values[k] - last for k in steps])[0]
+
+
+def by_shift(values: Mapping[int, float]) -> float:
+    """Fit the last three values with a/(k + c)⁴. NaN if no c fits."""
+    steps = np.array(sorted(values)[-3:])
+    gains = np.diff([values[k] for k in steps])
+
+    def mismatch(shift: float) -> float:
+        drops = np.diff((steps + shift) ** -float(_ORDER))
+        return drops[0] / drops[1] - gains[0] / gains[1]
+
+    if mismatch(-1.5) * mismatch(30) > 0:
+        return math.nan
+    before, last = (steps[1:] + brentq(mismatch, -1.5, 30)) ** -float(_ORDER)
+    return values[steps[-1]] + gains[1] * last / (before - last)
+
+
+def limit(values: Mapping[int, float]) -> tuple[float, float]:
+    """The series' limit, and how far the other fit and the series without the last value lie from it."""
+    if len(values) < 5:
+        return math.nan, math.inf
+    best = by_series(values)
+    rivals = by_shift(values), by_series({k: values[k] for k in sorted(values)[:-1]})
+    error = float(np.max(np.abs(np.subtract(rivals, best))))
+    return best, math.inf if math.isnan(error) else error
+
+
+def settled(
+    ladder: Iterable[tuple[int, float]], digits: int, observed: Callable[[float], dict[str, float]]
+) -> tuple[float, float]:
+    """Take steps until the error estimate is under a third of a unit in the last place of everything reported.
+
+    Next to a tie it goes on to the usual digits, so that fewer digits round as those do.
+    """
+    values: dict[int, float] = {}
+    for steps, reached in ladder:
+        values[steps] = reached
+        value, error = limit(values)
+        error += 1e-14 * max(1, abs(value))  # rounding noise, as the fits amplify it
+        if math.isfinite(error):
+            reported, moved = (np.array([at, *observed(at).values()]) for at in (value, value + error))
+            units = 10.0 ** (np.floor(np.log10(np.abs(reported))) + 1 - digits)
+            tie = np.abs(reported / units % 1 - 0.5)
+            if np.all(
+                np.abs(moved - reported) / units
+                < np.clip(tie, 10.0 ** min(0, digits - _USUAL_DIGITS) / 3, 1 / 3)
+            ):
+                return value, error
+    raise NoSolution(
+        f"the extrapolation to infinitely many steps did not settle to {digits} digits", advice=FEWER_DIGITS
+    )

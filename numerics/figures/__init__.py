@@ -1,1 +1,0 @@
-"""Plots. Presentation only: every number in them comes from `numerics.problems`."""

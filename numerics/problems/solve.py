@@ -1,0 +1,46 @@
+"""The one way in: from a task to the family that solves it."""
+
+from __future__ import annotations
+
+from numerics.engine.arithmetic import exclusive
+from numerics.errors import FEWER_DIGITS, advising
+from numerics.problems import capacity, ground_state, thermal
+from numerics.problems.task import Outcome, Task
+
+
+def _has_many_steps(task: Task) -> bool:
+    return not task.setup.is_discrete and task.ansatz not in (None, "rs", "1rsb")
+
+
+def _what_to_try(task: Task) -> str:
+    """If the search fails."""
+    setup, bound = task.setup, "ansatz rs, which gives a bound"
+    if _has_many_steps(task):
+        return "use an ansatz with fewer steps, such as 1rsb"
+    if task.ansatz == "2rsb":
+        return "use ansatz frozen, which gives a lower bound"
+    if task.quantity == "free_energy":
+        return f"use {bound}" if task.ansatz == "1rsb" else "try a smaller beta or alpha"
+    unknown = setup.is_discrete and not setup.is_on_file
+    options = [bound] * (task.ansatz != "rs" and not setup.is_discrete)
+    if task.quantity == "energy":
+        options += (
+            ["a smaller alpha", "a finite beta"] if unknown else ["an alpha further above the capacity"]
+        )
+    options += ["weights of fewer sizes"] * (unknown and task.quantity == "capacity")
+    options += ["a kappa nearer to 0"] * bool(setup.is_on_file and setup.margin)
+    options += ["spectrum iid"] * bool(setup.spectrum and not setup.is_on_file)
+    return f"try {', or '.join(options)}" if options else FEWER_DIGITS
+
+
+@exclusive
+def solve(task: Task) -> Outcome:
+    """Raises `NoSolution` if the digits cannot be reached, and `NotDerivable` if the model has no such quantity."""
+    with advising(_what_to_try(task)):
+        if task.quantity == "free_energy":
+            return thermal.solve(task)
+        if _has_many_steps(task):
+            from numerics.problems import many_steps  # SciPy's splines are slow to import
+
+            return (many_steps.ground_state if task.quantity == "energy" else many_steps.capacity_of)(task)
+        return (ground_state if task.quantity == "energy" else capacity).solve(task)

@@ -1,0 +1,1 @@
+"""Rotationally invariant data. A saddle point is found for orthogonal data, and followed as the spectrum spreads."""
