@@ -70,6 +70,7 @@ BINARY = Discrete((-1, 1))
 class Model:
     """A perceptron. `margin` is the value of `kappa`. Equal losses give equal models, however they were spelt.
 
+    >>> from derivations.symbols import z
     >>> Model(loss=Cost(sp.Heaviside(1 - 2 * z))) == Model(margin=sp.Rational(1, 2))
     True
     """

@@ -129,7 +129,7 @@ REFUSALS = (
         SPECTRUM,
         ANY_LOSS,
         ONE + MANY,
-        "with multipliers there is no value to climb, and the search for these steps climbs",
+        "the search for these steps needs a maximum, and with a spectrum the solution is a saddle in the multipliers",
     ),
     Refusal(
         ENERGY,

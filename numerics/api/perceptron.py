@@ -165,7 +165,7 @@ def saddle_point_equations(
     wanted = inputs.count("digits", digits, offer.most_digits, f" for ansatz {ansatz}")
     engine = inputs.choice("engine", engine, ENGINES)
 
-    from derivations import ground_state_functional
+    from derivations.formulation import ground_state_functional
     from numerics.api.equations import SaddlePointEquations
 
     return SaddlePointEquations(ground_state_functional(ansatz), parameters, wanted, engine)

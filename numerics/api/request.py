@@ -152,7 +152,7 @@ class Request:
         **model: Any,
     ) -> Request:
         """From the arguments of a public function. `model` holds those of `define`."""
-        cold = inputs.exact("beta", beta, "0.01", 1000) if quantity in offers.THERMAL else None
+        inverse_temperature = inputs.exact("beta", beta, "0.01", 1000) if quantity in offers.THERMAL else None
         definition, engine = define(**model), inputs.choice("engine", engine, inputs.ENGINES)
         read, named = read_spectrum(spectrum, keep_small), canonical(definition)
         weights, data = "discrete" if named.values else "spherical", "spectrum" if read.eigenvalues else "iid"
@@ -177,7 +177,16 @@ class Request:
             ansatz is None and weights in offers.SPHERE and (chosen == "1rsb" or quantity in offers.CAPACITY)
         )
         return cls(
-            quantity, definition, named, read, None if free else chosen, cold, digits, engine, certify, offer
+            quantity,
+            definition,
+            named,
+            read,
+            None if free else chosen,
+            inverse_temperature,
+            digits,
+            engine,
+            certify,
+            offer,
         )
 
     @property

@@ -89,11 +89,11 @@ class DataSimulation(Simulation):
     """
 
     data: str
-    columns: tuple[str, ...]
+    columns: tuple[str, ...] = ()
     rank: int
     scale: Mpf
-    rademacher_lower: Mpf | None
-    rademacher_upper: Mpf | None
+    rademacher_lower: Mpf | None = None
+    rademacher_upper: Mpf | None = None
     ansatz: str | None
     spectrum_energy: Mpf | None
     spectrum_rademacher: Mpf | None

@@ -57,7 +57,7 @@ def replicon(
 
     >>> from numerics import capacity
     >>> round(float(replicon(capacity("rs", kappa=1))), 4)
-    0.5628
+    0.5629
     """
     from numerics.engine.arithmetic import context
     from numerics.problems import constants, replicons

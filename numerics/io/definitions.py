@@ -60,14 +60,12 @@ class Definition:
 
     def with_names(self, cost: str | None = None, activation: str | None = None) -> Definition:
         """With this named cost and activation in place of its own, and the name of its weights if they have one."""
-        weights = next(
-            (
-                name
-                for name, values in PRIORS.items()
-                if self.values == (values and tuple(map(Fraction, values)))
-            ),
-            self.weights,
+        named = (
+            name
+            for name, values in PRIORS.items()
+            if self.values == (values and tuple(map(Fraction, values)))
         )
+        weights = self.weights if self.weights in PRIORS else next(named, self.weights)
         changes: dict[str, Any] = {"weights": weights}
         if cost:
             changes |= zip(("cost", "cost_tree"), _formula("cost", cost, COSTS, "z", "kappa"), strict=True)

@@ -34,7 +34,7 @@ def exists(setup: Setup) -> bool:
 
 
 def is_infinite(setup: Setup) -> bool:
-    """Whether weights of zero give every sample the least cost."""
+    """Whether the weights can all be zero, and the fields near zero, of either sign, have the least cost."""
     model = setup.model
     return (
         isinstance(model.prior, Discrete)
@@ -134,8 +134,8 @@ def surely_stores(setup: Setup, alpha: Fraction) -> bool:
     return setup.model.constraints.loss == STEP and setup.constraints.margin <= 0 and alpha <= cover()
 
 
-def exceeded(setup: Setup, steps: int, alpha: Fraction, sliver: str) -> Solution | None:
-    """A capacity below α to continue from, which is 0 if there is none. None if α is at most that of this ansatz.
+def capacity_below(setup: Setup, steps: int, alpha: Fraction, sliver: str) -> Solution | None:
+    """A capacity that α exceeds, to continue from: 0 if the loss has none. None if α is at most that of this ansatz.
 
     For 1RSB it is that of RS, which is the cheaper and no lower, unless α is near. An α in the sliver is refused.
     """
@@ -149,12 +149,12 @@ def exceeded(setup: Setup, steps: int, alpha: Fraction, sliver: str) -> Solution
         if (bound := spectral.lower_bound(setup, alpha, cover())) is not None:
             return Solution(to_mpf(bound, 40))
     excess, found = _compared(setup, 0, alpha)
-    near = float(sliver) if setup.is_on_file or setup.spectrum else _NEAR
+    near = float(sliver) if setup.has_known_seeds or setup.spectrum else _NEAR
     if steps and excess < near and not holds_at_rs(setup):
         try:
             excess, found = _compared(setup, 1, alpha)
         except NoSolution:
-            if setup.is_on_file or setup.spectrum:
+            if setup.has_known_seeds or setup.spectrum:
                 raise
             return found  # a maximum may be found without it
     require_clear(found.value, excess, "frozen" if setup.is_discrete else "1rsb" if steps else "rs", sliver)

@@ -41,7 +41,9 @@ def problem_of(
     prior = setup.model.prior
     assert isinstance(prior, Discrete)
     # For the step cost, β* grows like a logarithm towards the capacity.
-    cold = None if quantity != "energy" else soft_exp if setup.is_on_file and not ansatz.steps else sp.exp
+    cold = (
+        None if quantity != "energy" else soft_exp if setup.has_known_seeds and not ansatz.steps else sp.exp
+    )
     chart = charts.discrete(prior, ansatz, cold, square)
     # One of each pair of conjugates falls, and so do x and β.
     problem = setup.problem(ansatz, quantity, chart, (chart.size + 1 + ansatz.steps) // 2)
@@ -54,7 +56,7 @@ def problem_of(
 
 def _routes(setup: Setup, quantity: Quantity, target: Parameters, capacity: Mpf | None) -> Iterator[_Route]:
     """A survey is made at the target unless it is close to the capacity, and failing that where it is warmer."""
-    if setup.is_on_file:
+    if setup.has_known_seeds:
         seed, origin, stops = hints.binary_route(quantity, target)
         yield [Start(list(seed), False)], origin, stops
         return

@@ -58,11 +58,11 @@ def maximum(
     """
     if prior == BINARY and steps not in (0, 1):
         start = maximum(covariance, prior, 1, 10, engine).point
-        family = staircase.Family(
+        functionals = staircase.Functionals(
             lambda ansatz: gaussian_field.maximum(covariance, prior, ansatz.steps), sense=-1
         )
         return staircase.solution(
-            staircase.ladder(family, {}, (start["y1"], 1 - start["q0"]), steps), steps, digits, engine
+            staircase.ladder(functionals, {}, (start["y1"], 1 - start["q0"]), steps), steps, digits, engine
         )
     if steps is None:
         raise InputError("steps must be a number on the sphere")

@@ -38,7 +38,7 @@ def below_capacity(task: Task) -> Outcome:
 
 def frozen(setup: Setup, alpha: Fraction, digits: int, sliver: str) -> Solution | None:
     """For discrete weights. None up to the capacity."""
-    if capacity.is_infinite(setup) or (edge := capacity.exceeded(setup, 0, alpha, sliver)) is None:
+    if capacity.is_infinite(setup) or (edge := capacity.capacity_below(setup, 0, alpha, sliver)) is None:
         return None
     if setup.model.loss.is_linear:
         raise NotDerivable("it is linear, so discrete weights never freeze; give a finite beta")
@@ -54,7 +54,7 @@ def _discrete(task: Task) -> Outcome:
     setup, alpha = task.setup, task.alpha
     if capacity.is_infinite(setup):
         return Outcome("frozen", least_cost(setup, alpha, task.digits), "stable")
-    if task.ansatz == "rs" and capacity.exceeded(setup, 0, alpha, task.sliver):
+    if task.ansatz == "rs" and capacity.capacity_below(setup, 0, alpha, task.sliver):
         raise InputError(NEGATIVE_ENTROPY)
     if (
         found := frozen(setup, alpha, max(task.digits, 15 if task.ansatz == "2rsb" else 8), task.sliver)
@@ -67,7 +67,7 @@ def _discrete(task: Task) -> Outcome:
 
 def _symmetric(setup: Setup, alpha: Fraction, digits: int, sliver: str) -> Solution | None:
     """On the sphere. None up to the RS capacity."""
-    edge = capacity.exceeded(setup, 0, alpha, sliver)
+    edge = capacity.capacity_below(setup, 0, alpha, sliver)
     return edge and (spectral if setup.spectrum else sphere).symmetric(setup, alpha, edge, digits)
 
 
@@ -104,7 +104,9 @@ def _spherical(task: Task) -> Outcome:
     doubted = not (loss.is_smooth or (loss.is_convex and (task.ansatz == "rs" or setup.spectrum)))
     if (task.ansatz == "rs" and not (stable and doubted and not setup.spectrum)) or (stable and not doubted):
         return state or below_capacity(task)
-    if (edge := capacity.exceeded(setup, int(not stable), alpha, sliver if stable else task.sliver)) is None:
+    if (
+        edge := capacity.capacity_below(setup, int(not stable), alpha, sliver if stable else task.sliver)
+    ) is None:
         return below_capacity(task)
     family = spectral if setup.spectrum else sphere
     if found := family.one_step(setup, alpha, edge, rival, not stable, task.digits):

@@ -1,4 +1,4 @@
-"""What is on file for the paper's two perceptrons: seeds, routes from them, and what scans have shown.
+"""What is known for the paper's two perceptrons: seeds, routes from them, and what scans have shown.
 
 Any other model starts with a survey. A hint saves time and reaches further in α, but never decides a digit.
 """

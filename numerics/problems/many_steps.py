@@ -19,7 +19,7 @@ from numerics.engine.refine import Solution
 from numerics.errors import InputError, NoSolution, Status
 from numerics.problems import capacity, replicons, staircase
 from numerics.problems import ground_state as one_step
-from numerics.problems.staircase import Family, Summit
+from numerics.problems.staircase import Functionals, Optimum
 from numerics.problems.task import Outcome, Setup, Task
 
 # Closer to κ = 0, the gain from a step at the capacity drowns in the rounding noise of the search.
@@ -33,24 +33,24 @@ def _steps(task: Task) -> int | None:
 
 
 @lru_cache(maxsize=16)
-def family_of(setup: Setup, quantity: Quantity) -> Family:
-    return Family(
+def functionals_of(setup: Setup, quantity: Quantity) -> Functionals:
+    return Functionals(
         partial(formulate, setup.model, quantity=quantity), 1 if quantity == "energy" else -1, setup.centrings
     )
 
 
 @lru_cache(maxsize=64)
 def _capacity(setup: Setup, steps: int | None, digits: int) -> Solution:
-    """Where RS is unstable."""
-    if setup.is_on_file and setup.margin > _LEAST_NEGATIVE:
+    """The k-RSB capacity, seeded from 1RSB. RS must be unstable."""
+    if setup.has_known_seeds and setup.margin > _LEAST_NEGATIVE:
         raise InputError(
             f"kappa must be at most {float(_LEAST_NEGATIVE)}, or at least 0, for this ansatz at or near the capacity; use 1rsb"
         )
     start = capacity.solution(setup, 1, 10).point
-    summits = staircase.ladder(
-        family_of(setup, "capacity"), setup.given(), (start["Omega"], 1 - start["q0"]), steps
+    optima = staircase.ladder(
+        functionals_of(setup, "capacity"), setup.given(), (start["Omega"], 1 - start["q0"]), steps
     )
-    return staircase.solution(summits, steps, digits, setup.engine)
+    return staircase.solution(optima, steps, digits, setup.engine)
 
 
 def capacity_of(task: Task) -> Outcome:
@@ -69,22 +69,22 @@ def _first_step(task: Task, alpha: Fraction) -> Outcome:
     return one_step.solve(replace(task, ansatz="1rsb", alpha=alpha, digits=10, sliver="1e-4"))
 
 
-def ladder(task: Task, alpha: Fraction) -> Iterator[Summit]:
+def ladder(task: Task, alpha: Fraction) -> Iterator[Optimum]:
     """The maxima on the way to the task's number of steps, at an α above the 1RSB capacity."""
     point = _first_step(task, alpha).solution.point
     if "Omega" not in point:
         raise NoSolution("there is no 1RSB solution to start from")
     start = point["Omega"] * point["chi"], 1 - point["q0"], point["chi"]
     return staircase.ladder(
-        family_of(task.setup, "energy"), task.setup.given(alpha=alpha), start, _steps(task)
+        functionals_of(task.setup, "energy"), task.setup.given(alpha=alpha), start, _steps(task)
     )
 
 
-def _descended(summit: Summit, alpha: Fraction, edge: Mpf) -> Summit:
+def _descended(optimum: Optimum, alpha: Fraction, edge: Mpf) -> Optimum:
     """Follow a maximum down in log(α − capacity)."""
-    path = towards(summit.parameters, {"alpha": alpha}, {"alpha": edge})
-    at = track(summit.stairs, path, Located(summit.root.coordinates), stride=_DESCENT)
-    return staircase.best(summit.stairs, path.at(0), [at.coordinates])
+    path = towards(optimum.parameters, {"alpha": alpha}, {"alpha": edge})
+    at = track(optimum.problem, path, Located(optimum.root.coordinates), stride=_DESCENT)
+    return staircase.best(optimum.problem, path.at(0), [at.coordinates])
 
 
 def _edge(task: Task) -> tuple[Mpf, Fraction] | None:
@@ -93,7 +93,7 @@ def _edge(task: Task) -> tuple[Mpf, Fraction] | None:
     if capacity.surely_stores(setup, alpha):
         return None
     if not capacity.exists(setup) or capacity.holds_at_rs(setup):
-        if found := capacity.exceeded(setup, 0, alpha, "0"):
+        if found := capacity.capacity_below(setup, 0, alpha, "0"):
             capacity.require_clear(
                 found.value,
                 found.value and to_mpf(alpha, 40) / found.value - 1,
@@ -113,9 +113,10 @@ def _edge(task: Task) -> tuple[Mpf, Fraction] | None:
 
 
 def ground_state(task: Task) -> Outcome:
+    """The k-RSB ground state: the least cost up to the capacity, RS where that is stable, and else steps added to 1RSB."""
     setup, alpha, steps, loss = task.setup, task.alpha, _steps(task), task.setup.model.loss
     # Where RS is stable and has no rival, no step gains.
-    if not loss.jumps(loss.ranges[0]) and capacity.exceeded(setup, 0, alpha, "0"):
+    if not loss.jumps(loss.ranges[0]) and capacity.capacity_below(setup, 0, alpha, "0"):
         symmetric = one_step.solve(replace(task, ansatz="rs", sliver=Task.sliver))
         if symmetric.status == "stable":
             return symmetric
@@ -127,16 +128,16 @@ def ground_state(task: Task) -> Outcome:
             "rs", one_step.least_cost(setup, alpha, task.digits), "stable" if stable else "undetermined"
         )
     edge, origin = found
-    summits = ladder(task, origin)
+    optima = ladder(task, origin)
     if origin > alpha:
-        summits = (_descended(summit, alpha, edge) for summit in (list(summits)[-1:] if steps else summits))
+        optima = (_descended(optimum, alpha, edge) for optimum in (list(optima)[-1:] if steps else optima))
     complexity = straight([rademacher_complexity(h)], [h, alpha_symbol])
 
     def observed(energy: float) -> dict[str, float]:
         shown = loss.counts_errors and not setup.margin
         return {"rademacher": complexity(FLOAT64, energy, float(alpha))[0]} if shown else {}
 
-    solution = staircase.solution(summits, steps, task.digits, setup.engine, observed)
+    solution = staircase.solution(optima, steps, task.digits, setup.engine, observed)
     status: Status = (
         "stable"
         if not steps

@@ -40,7 +40,7 @@ def _evaluated(functional: AnyFunctional, at: Parameters, engine: str, places: i
 
 
 def thermal(setup: Setup, at: Parameters, level: int = 0, places: int | None = None) -> Mpf:
-    """`at` holds the parameters and an RS or 1RSB solution. With no β, it is one of the entropy at zero energy."""
+    """A replicon at finite β or, if `at` has no β, of the entropy at zero energy. `at` holds the parameters and a solution."""
     model = setup.model if "beta" in at else setup.model.constraints
     if not at.get("q0"):  # where the formula is 0/0
         at = {**at, "q0": _BESIDE_ZERO, "q0_hat": _BESIDE_ZERO}
@@ -53,7 +53,7 @@ def locally_stable(setup: Setup, at: Parameters) -> bool:
 
 
 def ground_state(setup: Setup, solution: Solution, places: int | None = None) -> Mpf:
-    """The innermost one on the sphere above the capacity: at RS or 1RSB, and with a spectrum at RS."""
+    """The innermost replicon on the sphere above the capacity: at RS or 1RSB, and with a spectrum at RS."""
     loss, at = setup.model.loss, solution.values
     if jumps(setup, at["chi"]):
         return context(15).ninf
@@ -69,7 +69,7 @@ def jumps(setup: Setup, chi: Mpf) -> bool:
 
 
 def contacts(setup: Setup, found: Solution, places: int | None = None) -> Mpf:
-    """The innermost one at a spherical capacity: 1 − αP, for the share P of the samples that touch an end of the minima."""
+    """The innermost replicon at a spherical capacity: 1 − αP, where a share P of the samples touch an end of the minima."""
     loss, point = setup.model.constraints.loss, found.point
     if any(len(places) > 1 for places in loss.places):
         return context(15).ninf  # between two minima the minimiser jumps

@@ -21,15 +21,15 @@ def _what_to_try(task: Task) -> str:
         return "use ansatz frozen, which gives a lower bound"
     if task.quantity == "free_energy":
         return f"use {bound}" if task.ansatz == "1rsb" else "try a smaller beta or alpha"
-    unknown = setup.is_discrete and not setup.is_on_file
+    unknown = setup.is_discrete and not setup.has_known_seeds
     options = [bound] * (task.ansatz != "rs" and not setup.is_discrete)
     if task.quantity == "energy":
         options += (
             ["a smaller alpha", "a finite beta"] if unknown else ["an alpha further above the capacity"]
         )
     options += ["weights of fewer sizes"] * (unknown and task.quantity == "capacity")
-    options += ["a kappa nearer to 0"] * bool(setup.is_on_file and setup.margin)
-    options += ["spectrum iid"] * bool(setup.spectrum and not setup.is_on_file)
+    options += ["a kappa nearer to 0"] * bool(setup.has_known_seeds and setup.margin)
+    options += ["spectrum iid"] * bool(setup.spectrum and not setup.has_known_seeds)
     return f"try {', or '.join(options)}" if options else FEWER_DIGITS
 
 

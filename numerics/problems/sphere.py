@@ -50,7 +50,7 @@ def symmetric_capacity(setup: Setup, digits: int = 15) -> Solution:
 def one_step_capacity(setup: Setup, digits: int, shallow: bool) -> Solution:
     """Where RS is unstable. A `shallow` minimum may be lost in machine numbers."""
     target = setup.given()
-    if setup.is_on_file:
+    if setup.has_known_seeds:
         problem, (seed, origin, _) = problem_of(setup, "capacity", Ansatz(1)), hints.SPHERICAL_CAPACITY
         located = track(problem, towards(origin, target, {"kappa": 0}), locate(problem, origin, [seed]))
         return refine.refine(problem, target, located, digits)
@@ -123,7 +123,7 @@ def _trail(setup: Setup, steps: int, capacity: Mpf) -> tuple[Problem, dict[Mpf, 
 
 
 def _followed(setup: Setup, steps: int, alpha: Fraction | Mpf, capacity: Mpf) -> tuple[Problem, Located]:
-    """The maximum that continues the anchor's, in log(α − capacity). With a step, the setup must be on file."""
+    """The maximum that continues the anchor's, in log(α − capacity). With a step, the setup must have known seeds."""
     (problem, trail), near = _trail(setup, steps, capacity), to_mpf(min(alpha, hints.FAR), 60)
     origin, start = min(
         trail.items(), key=lambda known: abs(math.log((known[0] - capacity) / (near - capacity)))
@@ -177,7 +177,7 @@ def one_step(
 
     If a maximum is `needed`, as where RS is unstable, the search goes on: from a larger α, and with more digits.
     """
-    if setup.is_on_file:
+    if setup.has_known_seeds:
         # At large α the two energies differ by a share of order α^(−1/3).
         first = max(10, 6 + math.ceil(math.log10(alpha) / 3))
         return beyond(partial(_on_file, setup, alpha, capacity.value), rival, digits, first)

@@ -1,9 +1,4 @@
-"""Solutions with many steps, each found from one with fewer.
-
-A solution is a broken line φ(q) = χ + ∫_q^1 y. Its corners can slide along the smooth limiting curve at almost no
-cost, and that curve is close to a power of 1 − q. So the coordinates are log((1 − q)/q) at each corner,
-then log(φ − χ) at each, then log χ.
-"""
+"""k-RSB saddle points: optimise a Parisi functional over step functions y(q), each k seeded from a smaller one."""
 
 from __future__ import annotations
 
@@ -49,7 +44,7 @@ _BESIDE_CENTRE = 5.5  # the coordinate of a small q₀
 
 
 @dataclass(frozen=True)
-class Family:
+class Functionals:
     """Functionals by their ansatz, in the variables (χ, y₁, …, q₀, …).
 
     There need be no χ. `sense` is 1 for a maximum and −1 for a minimum. `centrings` are as for a `Setup`.
@@ -90,10 +85,10 @@ def _system(functional: Functional, ansatz: Ansatz, sense: int) -> RecursiveSyst
 
 
 @dataclass(frozen=True)
-class Stairs:
-    """One member of a family, to be climbed in float64."""
+class KStepProblem:
+    """One member of a functionals, to be climbed in float64."""
 
-    family: Family
+    functionals: Functionals
     ansatz: Ansatz
     levels = 1
     has_multipliers = False
@@ -101,8 +96,8 @@ class Stairs:
     def evaluate(
         self, coordinates: Array, parameters: Parameters, precision: Precision, hessian: bool = False
     ) -> Evaluation:
-        form = self.family.functional(self.ansatz).at({"chi": math.exp(coordinates[-1])})
-        return _system(form, self.ansatz, self.family.sense).evaluate(
+        form = self.functionals.functional(self.ansatz).at({"chi": math.exp(coordinates[-1])})
+        return _system(form, self.ansatz, self.functionals.sense).evaluate(
             list(coordinates), parameters, precision, hessian
         )
 
@@ -119,77 +114,78 @@ class Stairs:
         return Ridge(4e-15 * max(1, float(parameters.get("alpha", 100))))
 
 
-class Summit(NamedTuple):
+class Optimum(NamedTuple):
     """An optimum as float64 sees it."""
 
-    stairs: Stairs
+    problem: KStepProblem
     parameters: Parameters
     root: Root
 
     @property
     def value(self) -> Mpf:
-        """Times the family's sense."""
+        """Times the functionals's sense."""
         return self.root.last.value
 
 
-def best(stairs: Stairs, parameters: Parameters, seeds: Sequence[Array], tries: int = 1) -> Summit:
+def best(problem: KStepProblem, parameters: Parameters, seeds: Sequence[Array], tries: int = 1) -> Optimum:
     """The best optimum with distinct steps from the first few seeds. The others serve if those all fail."""
-    steps, found = stairs.ansatz.steps, list[Root]()
+    steps, found = problem.ansatz.steps, list[Root]()
     for attempt, seed in enumerate(seeds):
         if found and attempt >= tries:
             break
         with suppress(Diverged, Unresolved):
-            policy = replace(stairs.policy(parameters), known=[root.coordinates for root in found])
-            seed = np.r_[CENTRE, seed[1:]] if stairs.ansatz.centred else seed
-            root = newton(partial(stairs.expand, parameters, 0), seed, policy)
-            rising = np.all(np.diff(stairs.variables(root.coordinates)[-2 * steps : -steps]) > 0)
+            policy = replace(problem.policy(parameters), known=[root.coordinates for root in found])
+            seed = np.r_[CENTRE, seed[1:]] if problem.ansatz.centred else seed
+            root = newton(partial(problem.expand, parameters, 0), seed, policy)
+            rising = np.all(np.diff(problem.variables(root.coordinates)[-2 * steps : -steps]) > 0)
             found += [root] * bool(rising and root.coordinates is root.last.coordinates)
     if not found:
         raise NoSolution(f"no solution with {steps} distinct steps was found")
-    summit = Summit(stairs, parameters, max(found, key=lambda root: root.last.value))
-    if stairs.ansatz.centred and _gains_off_centre(summit):
+    optimum = Optimum(problem, parameters, max(found, key=lambda root: root.last.value))
+    if problem.ansatz.centred and _gains_off_centre(optimum):
         raise NoSolution(
             f"the solution with {steps} steps and q0 = 0 is unstable, but none was found beside it"
         )
-    return summit
+    return optimum
 
 
-def _gains_off_centre(summit: Summit) -> bool:
+def _gains_off_centre(optimum: Optimum) -> bool:
     """Whether the value improves as q₀ leaves zero, with the other variables held."""
-    (stairs, parameters, root), steps = summit, summit.stairs.ansatz.steps
-    beside, slope = root.coordinates.copy(), stairs.variables(root.coordinates)[-2 * steps]
+    (problem, parameters, root), steps = optimum, optimum.problem.ansatz.steps
+    beside, slope = root.coordinates.copy(), problem.variables(root.coordinates)[-2 * steps]
     beside[0], beside[steps] = (
         _BESIDE_CENTRE,
         np.log(np.exp(beside[steps]) - slope / (1 + math.exp(_BESIDE_CENTRE))),
     )
     return bool(
-        Stairs(stairs.family, Ansatz(steps)).evaluate(beside, parameters, DOUBLE).value > summit.value
+        KStepProblem(problem.functionals, Ansatz(steps)).evaluate(beside, parameters, DOUBLE).value
+        > optimum.value
     )
 
 
 def ladder(
-    family: Family, parameters: Parameters, one_step: Sequence[Mpf], steps: int | None
-) -> Iterator[Summit]:
+    functionals: Functionals, parameters: Parameters, one_step: Sequence[Mpf], steps: int | None
+) -> Iterator[Optimum]:
     """The optima on the way from the 1RSB (y, 1 − q₀, χ) to this many steps. None stands for infinitely many."""
-    summit, centred, counts = None, one_step[1] == 1, range(2, steps + 1) if steps else TO_THE_LIMIT
+    optimum, centred, counts = None, one_step[1] == 1, range(2, steps + 1) if steps else TO_THE_LIMIT
     for fewer, more in progress(list(pairwise([1, *counts])), "steps"):
         seeds = (
-            with_more_steps(summit.root.coordinates, more)
-            if summit
+            with_more_steps(optimum.root.coordinates, more)
+            if optimum
             else [*around_one_step(*map(float, one_step))]
         )
         climb = partial(
             best, parameters=parameters, seeds=seeds, tries=min(more, 3) if more == fewer + 1 else 1
         )
         try:
-            better = climb(Stairs(family, Ansatz(more, centred)))
+            better = climb(KStepProblem(functionals, Ansatz(more, centred)))
         except NoSolution:
-            if (centred := not centred) not in family.centrings:
+            if (centred := not centred) not in functionals.centrings:
                 raise
-            better = climb(Stairs(family, Ansatz(more, centred)))
-        if summit and better.value <= summit.value:
+            better = climb(KStepProblem(functionals, Ansatz(more, centred)))
+        if optimum and better.value <= optimum.value:
             raise NoSolution(f"the search with {more} steps did not improve on {fewer}")
-        yield (summit := better)
+        yield (optimum := better)
 
 
 def _precisions(digits: int, engine: str, guard: int) -> Iterator[Precision]:
@@ -199,16 +195,16 @@ def _precisions(digits: int, engine: str, guard: int) -> Iterator[Precision]:
         yield Precision.of(engine, max(digits, 14), guard + 3 * extra)
 
 
-def confirmed(summit: Summit, digits: int, engine: str) -> Solution:
+def confirmed(optimum: Optimum, digits: int, engine: str) -> Solution:
     """Two passes on different grids must agree in everything reported, and the second must leave no more to gain.
 
     The value is known to many more digits than the point, so the value decides when to stop.
     """
-    (stairs, parameters, root), mp = summit, context(2 * digits + 40)
+    (problem, parameters, root), mp = optimum, context(2 * digits + 40)
     assert isinstance(top := root.last, Slope)
     found = (
-        stairs.evaluate(root.coordinates, parameters, DOUBLE)
-        if stairs.family.sense > 0
+        problem.evaluate(root.coordinates, parameters, DOUBLE)
+        if problem.functionals.sense > 0
         else Evaluation(top.value, {}, [], [])
     )
     # The complexity is a small difference of larger numbers, and so is an energy just above the capacity.
@@ -217,7 +213,7 @@ def confirmed(summit: Summit, digits: int, engine: str) -> Solution:
 
     def values_on(precision: Precision) -> list[Mpf]:
         nonlocal at, step, gains, found
-        found = stairs.evaluate(at + step, parameters, precision)
+        found = problem.evaluate(at + step, parameters, precision)
         gradient = np.array(found.gradient, dtype=float)
         at, step = at + step, top.axes @ (gradient @ top.axes / top.curvatures)
         gains += (
@@ -229,14 +225,17 @@ def confirmed(summit: Summit, digits: int, engine: str) -> Solution:
         values_on, _precisions(digits + 2, engine, math.ceil(-math.log10(smallest) - 0.8)), digits, spare=2
     )
     # The coordinates are logarithms, and a slope is a ratio of their differences.
-    known, steps = min(digits, math.floor(-math.log10(100 * np.abs(step).max() + 1e-99))), stairs.ansatz.steps
-    variables = stairs.variables(at + step, multiprecision("mpmath", digits + 40))
+    known, steps = (
+        min(digits, math.floor(-math.log10(100 * np.abs(step).max() + 1e-99))),
+        problem.ansatz.steps,
+    )
+    variables = problem.variables(at + step, multiprecision("mpmath", digits + 40))
     slopes, tails = (
         variables[-2 * steps : -steps],
-        [1] * stairs.ansatz.centred + variables[-steps + stairs.ansatz.centred :],
+        [1] * problem.ansatz.centred + variables[-steps + problem.ansatz.centred :],
     )
     name = (
-        stairs.family.functional(stairs.ansatz)
+        problem.functionals.functional(problem.ansatz)
         .variables[len(variables) - 2 * steps]
         .name.rstrip("0123456789")
     )
@@ -246,11 +245,11 @@ def confirmed(summit: Summit, digits: int, engine: str) -> Solution:
     }
     # Each leading nine of an overlap is one more known digit.
     digits_of = {"chi": known, "q": [known + int(-math.log10(tail)) for tail in tails], name: [known] * steps}
-    return Solution(stairs.family.sense * found.value, found.observables, point, known=digits_of)
+    return Solution(problem.functionals.sense * found.value, found.observables, point, known=digits_of)
 
 
 def solution(
-    summits: Iterator[Summit],
+    optima: Iterator[Optimum],
     steps: int | None,
     digits: int,
     engine: str,
@@ -258,8 +257,8 @@ def solution(
 ) -> Solution:
     """From a ladder: its last optimum confirmed, or its limit. `observed` gives the observables of that limit."""
     if steps:
-        return confirmed(list(summits)[-1], digits, engine)
-    values = ((top.stairs.ansatz.steps, top.stairs.family.sense * float(top.value)) for top in summits)
+        return confirmed(list(optima)[-1], digits, engine)
+    values = ((top.problem.ansatz.steps, top.problem.functionals.sense * float(top.value)) for top in optima)
     value, error = map(context(30).mpf, extrapolation.settled(values, digits, observed))
     return Solution(
         value, {name: context(30).mpf(part) for name, part in observed(float(value)).items()}, error=error

@@ -37,7 +37,7 @@ def thermal(setup: Setup, at: Parameters) -> Status:
                 not (tested and eigenvalue <= hints.NEAR_THE_LINE_BINARY and best_step(setup, at, eigenvalue))
             )
         # With another cost that is not convex, the sphere can split into clusters however large the replicon.
-        far = eigenvalue > hints.NEAR_THE_LINE_SPHERE and (setup.is_on_file or model.loss.is_convex)
+        far = eigenvalue > hints.NEAR_THE_LINE_SPHERE and (setup.has_known_seeds or model.loss.is_convex)
         return status_of(far or not _splits(setup, at))
     return "undetermined"
 
@@ -46,7 +46,7 @@ def _splits(setup: Setup, at: Parameters) -> bool:
     """Whether a finite step gains on the sphere. Where exp(−β) is lost in machine numbers, a warmer state stands in."""
     for _ in range(_MOST_WARMINGS):
         with suppress(NoSolution):
-            return best_split(setup, at, setup.is_on_file) is not None
+            return best_split(setup, at, setup.has_known_seeds) is not None
         at = warm_sphere.symmetric(
             setup, "free_energy", setup.given(alpha=at["alpha"], beta=at["beta"] / 4), 8
         ).values
@@ -90,16 +90,16 @@ def of_solutions(setup: Setup, steps: int, alpha: Fraction) -> tuple[bool | None
     stable = bool(eigenvalue >= 0) and _remain_with_a_step(setup, alpha)
     if stable or not steps:
         return stable, stable
-    return stable, _clustered_solutions(setup, alpha, eigenvalue) if setup.is_on_file else None
+    return stable, _clustered_solutions(setup, alpha, eigenvalue) if setup.has_known_seeds else None
 
 
 def _remain_with_a_step(setup: Setup, alpha: Fraction) -> bool | None:
     """Whether α is at most the 1RSB capacity of the sphere too. None if that could not be found.
 
     The solutions can split into clusters, and those vanish, while the RS replicon is still positive. With the
-    margins on file they do not, and that capacity takes seconds.
+    known seeds they do not, and that capacity takes seconds.
     """
-    if setup.is_discrete or setup.is_on_file or capacity.holds_at_rs(setup):
+    if setup.is_discrete or setup.has_known_seeds or capacity.holds_at_rs(setup):
         return True
     with suppress(NoSolution):
         return bool(to_mpf(alpha, 30) <= capacity.solution(setup, 1).value)

@@ -39,7 +39,7 @@ class Setup:
         return isinstance(self.model.prior, Discrete)
 
     @property
-    def is_on_file(self) -> bool:
+    def has_known_seeds(self) -> bool:
         """Whether it is one of the paper's perceptrons, for which `hints` knows the way."""
         model = self.model
         return (
@@ -69,7 +69,7 @@ class Setup:
     def problem(self, ansatz: Ansatz, quantity: Quantity, chart: Chart, morse_index: int) -> Problem:
         """For independent data."""
         # Long double is slow in a convolution. With weights of unknown sizes, double underflows too often to be worth a try.
-        unknown = self.is_discrete and not self.is_on_file
+        unknown = self.is_discrete and not self.has_known_seeds
         machine = (DOUBLE,) if self.model.loss.is_smooth else (LONG,) if unknown else (DOUBLE, LONG)
         return Problem(
             system(formulate(self.model, ansatz, quantity)), chart, morse_index, self.engine, machine=machine

@@ -47,7 +47,9 @@ def symmetric(setup: Setup, quantity: Quantity, parameters: Parameters, digits: 
         )
         solutions.append(replace(centre, point={"q0": 0}))
     # One start serves a convex cost, and the step cost. Next to a stable q₀ = 0, all is flat.
-    axis = [_first_odds(problem, parameters)] if setup.model.loss.is_smooth or setup.is_on_file else _ODDS
+    axis = (
+        [_first_odds(problem, parameters)] if setup.model.loss.is_smooth or setup.has_known_seeds else _ODDS
+    )
     found = survey.extrema(problem, parameters, [axis], 3, len(solutions))
     solutions += [refine.refine(problem, parameters, at, digits) for at in found]
     if not solutions:

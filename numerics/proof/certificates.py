@@ -109,7 +109,7 @@ def _capacity(setup: Setup, steps: int, digits: int) -> tuple[Fraction, Fraction
 
 @exclusive
 def of_task(task: Task, found: Solution, digits: int) -> Enclosures:
-    """For a ground state or a capacity. `found` is the engine's, to `task.digits` digits."""
+    """Enclosures at the only stationary point in a small box, whose Morse index is proved. Global optimality is not."""
     # With the least cost, what is to be proved is that α is at most the capacity.
     if task.quantity == "energy" and not found.point and not capacity.is_infinite(task.setup):
         steps = int(task.ansatz == "1rsb")

@@ -93,7 +93,7 @@ def steps():
         "tops = many_steps.ladder(Task(Setup(Model()), 'energy', 'full', 6), 100); "
         "at = dict(zip((2, 3, 4, 6, 8, 12, 16), tops))"
     )
-    call = "[at[{0}].stairs.evaluate(at[{0}].root.coordinates, at[{0}].parameters, DOUBLE) for _ in range(20)]".format
+    call = "[at[{0}].problem.evaluate(at[{0}].root.coordinates, at[{0}].parameters, DOUBLE) for _ in range(20)]".format
     times = [seconds * 50 for seconds in timed(setup, *map(call, (4, 8, 16)))]
     growth = (times[2] - times[1]) / (times[1] - times[0])
     measured = "{:.0f}, {:.0f} and {:.0f} ms: increments in the ratio {:.1f}".format(*times, growth)

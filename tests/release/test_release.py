@@ -11,6 +11,8 @@ import numerics
 
 STORED = json.loads((pinned.HERE / "answers.json").read_text("utf-8"))
 SURFACE = json.loads((pinned.HERE / "surface.json").read_text("utf-8"))
+# Without a method it is still exact wherever it was. It anneals only where the release refused.
+WIDENED = {"numerics.simulate": [["method", "KEYWORD_ONLY", "'exact'"]]}
 
 
 def test_the_stored_answers_are_those_of_the_list():
@@ -50,14 +52,16 @@ def test_a_public_name_takes_what_it_took(name):
     thing = {"numerics": numerics, "derivations": derivations}[package]
     for part in path:
         thing = getattr(thing, part)
-    if SURFACE[name] is not None:
-        now = pinned.parameters(thing)
-        placed = [entry for entry in SURFACE[name] if entry[1] != "KEYWORD_ONLY"]
-        assert now[: len(placed)] == placed and all(entry in now for entry in SURFACE[name])
-        added = {entry[0] for entry in now if entry not in SURFACE[name]}
-        assert all(
-            inspect.signature(thing).parameters[new].default is not inspect.Parameter.empty for new in added
-        )
+    if SURFACE[name] is None:
+        return
+    old, now = SURFACE[name], pinned.parameters(thing)
+    placed = [entry for entry in old if "POSITIONAL" in entry[1]]
+    assert now[: len(placed)] == placed
+    assert [entry for entry in old if entry not in now] == WIDENED.get(name, [])
+    added = [entry for entry in now if entry[0] not in [known[0] for known in old]]
+    assert all(
+        kind.startswith("VAR") or default != repr(inspect.Parameter.empty) for _, kind, default in added
+    )
 
 
 def test_a_saved_table_opens_whole():

@@ -24,15 +24,15 @@ _OVERLAP = 0.4  # in log |κ|: how far from its fold a minimum may lose to the o
 
 
 def _has_route(setup: Setup) -> bool:
-    """Whether a path in the margin leads to its capacity from a seed on file."""
+    """Whether a path in the margin leads to its capacity from a known seed."""
     return (
-        replace(setup, model=replace(setup.model.constraints, margin=0)).is_on_file
+        replace(setup, model=replace(setup.model.constraints, margin=0)).has_known_seeds
         and setup.model.constraints.loss == STEP
     )
 
 
 def _start(setup: Setup, steps: int) -> State:
-    return paths.on_file(replace(setup, model=replace(setup.model, margin=0)), "capacity", steps)
+    return paths.from_known_seed(replace(setup, model=replace(setup.model, margin=0)), "capacity", steps)
 
 
 def _up_to(most: float, setup: Setup, steps: int) -> State | None:

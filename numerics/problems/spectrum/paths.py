@@ -98,7 +98,7 @@ def _spread(
 
 
 @lru_cache(maxsize=8)
-def on_file(setup: Setup, quantity: Quantity, steps: int, curved: bool = False) -> State:
+def from_known_seed(setup: Setup, quantity: Quantity, steps: int, curved: bool = False) -> State:
     """At α = 4 for an energy, and with no margin unless it is the 1RSB capacity, which merges with RS there."""
     given = (
         {"alpha": Fraction(4), "kappa": Fraction(0)}

@@ -38,13 +38,13 @@ def _followed(setup: Setup, ansatz: Ansatz, alpha: Fraction, capacity: Mpf) -> S
     """From orthogonal data: the spectrum spreads, the margin moves, and α comes down to its target."""
     # The capacity falls as κ grows, so this α is well above it for every margin on the way.
     clear = max(Fraction(4), Fraction(float(2 * capacity)))
-    if not setup.is_on_file:
+    if not setup.has_known_seeds:
         return paths.from_independent(setup, "energy", ansatz, clear).to("alpha", alpha, capacity)
     lowest, kappa = spectrum_of(setup).ends[0], setup.margin
     deep = ansatz.steps and kappa < hints.DEEP_MARGIN * math.sqrt(lowest)
     # There, and at κ > 0, the functional has narrow valleys, which the chart straightens. Elsewhere q₀ can get
     # tiny, and the chart's curvature would drown its equation in the errors of the others.
-    state = paths.on_file(_without_margin(setup), "energy", ansatz.steps, bool(deep or kappa > 0))
+    state = paths.from_known_seed(_without_margin(setup), "energy", ansatz.steps, bool(deep or kappa > 0))
     clear = (
         max(clear, alpha) if deep else clear
     )  # so as to stay on the branch from large α, wherever it exists
@@ -76,13 +76,13 @@ def _located(setup: Setup, ansatz: Ansatz, alpha: Fraction, capacity: Mpf) -> St
     if (
         len(spectrum.values) == 1
         and not setup.is_discrete
-        and (large_margin.is_orthogonal(setup) or not setup.is_on_file)
+        and (large_margin.is_orthogonal(setup) or not setup.has_known_seeds)
     ):
         capacity = max(capacity, context(40).one)
-    if capacity == 1 and alpha < _LEAST and not (setup.is_on_file or setup.is_discrete):
+    if capacity == 1 and alpha < _LEAST and not (setup.has_known_seeds or setup.is_discrete):
         raise RefusedPoint(f"alpha must be at least {float(_LEAST)} for this cost with this spectrum")
     follow = partial(_followed, ansatz=ansatz, alpha=alpha, capacity=capacity)
-    crosses = setup.is_on_file and not setup.is_discrete and setup.margin >= 1 and alpha < 2
+    crosses = setup.has_known_seeds and not setup.is_discrete and setup.margin >= 1 and alpha < 2
     return _by_a_wider(setup, follow) if crosses else follow(setup)
 
 
@@ -126,7 +126,7 @@ def _highest(setup: Setup, alpha: Fraction, capacity: Mpf, digits: int) -> Solut
     _, ratio, odds, _, variance, *_ = at.coordinates
     deep = setup.margin < hints.DEEP_MARGIN * math.exp(variance / 2) and odds > -1
     maxima = [at]
-    if setup.is_on_file and setup.margin < 0 and (ratio < hints.WEAK_BREAKING or deep):
+    if setup.has_known_seeds and setup.margin < 0 and (ratio < hints.WEAK_BREAKING or deep):
         maxima = branches(problem, towards(target, {"alpha": alpha}, {"alpha": capacity}), at, [-_OVERLAP])
     return max((refine.refine(problem, target, at, digits) for at in maxima), key=lambda found: found.value)
 
@@ -155,12 +155,12 @@ def one_step(
 
 
 def thermal(setup: Setup, parameters: Parameters, digits: int) -> Solution:
-    """RS: found where it is warm, then cooled."""
+    """The RS saddle point at (α, β). It starts from independent data at large α and small β, and follows the spectrum, α and β."""
     alpha, beta = parameters["alpha"], parameters["beta"]
     if len(spectrum_of(setup).values) == 1 and not setup.is_discrete and alpha < _LEAST:
         raise RefusedPoint(
             f"alpha must be at least {float(_LEAST)} for orthogonal data at finite beta: up to 1 the fields are "
-            "coordinates of the weights, and have no frozen part"
+            "coordinates of the weights, and their overlap q0 has no stationary value"
         )
 
     def follow(setup: Setup) -> State:
