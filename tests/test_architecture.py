@@ -61,7 +61,7 @@ def test_imports_go_down_the_layers_of_the_picture():
     def part(path):
         return path.parts[0], path.parts[1].removesuffix(".py")
 
-    inner = [path for path in FILES if not part(path)[1].startswith("__")]
+    inner = [path for path in FILES if part(path)[1] != "__main__"]
     assert set(map(part, inner)) == set(heights)
     for path in inner:
         for module in set(map(file_of, imports(path))) - {None}:

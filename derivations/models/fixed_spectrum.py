@@ -133,7 +133,7 @@ def functional(prior: Prior, loss: Loss, ansatz: Ansatz, quantity: str) -> AnyFu
 
 @lru_cache(maxsize=32)
 def replicon(loss: Loss) -> AnyFunctional:
-    """Of the RS ground state on the sphere. It is postulated, and tested against i.i.d. data and the onset of 1RSB.
+    """Of the RS ground state on the sphere. It is postulated, and tested against i.i.d. data.
 
     A splitting moves the eigenvalues χ and g as q₀ and g₀ do. So the weights resist it with these second derivatives,
     where for i.i.d. data they have 1/χ². The samples respond as they do there.

@@ -3,15 +3,20 @@
 import itertools
 from fractions import Fraction
 
+import mpmath
 import pytest
+import solving
 import sympy as sp
 
 import numerics
 from derivations import Activation, Cost, Discrete, Model
+from derivations.checks.spectra import marchenko_pastur
 from derivations.symbols import kappa, z
 from numerics import InputError
 from numerics.api import offers
 from numerics.api.offers import OFFERS, REFUSALS, Combination
+from numerics.engine.quadrature.spectrum import Eigenvalues
+from numerics.problems import replicons
 
 FUNCTIONS = {
     "energy": numerics.ground_state,
@@ -172,3 +177,45 @@ def test_the_postulated_replicon_of_a_spectrum_is_negative_where_one_step_gains(
         )
 
     assert state(8, "rs").status == "bound" and state(8, "1rsb").energy > state(8, "rs").energy
+
+
+@pytest.mark.parametrize(("alpha", "margin"), [(8, "-1/2"), (4, "1")])
+def test_the_postulated_replicon_is_that_of_independent_data_for_their_spectrum(alpha, margin):
+    nodes, weights = zip(*marchenko_pastur(alpha)[1:], strict=True)
+    law = Eigenvalues([Fraction(node / alpha) for node in nodes], list(map(Fraction, weights)))
+    loss = Cost(sp.Max(0, kappa - z) ** 2 / 2)
+    general, direct = (
+        replicons.ground_state(setup, solving.solution(setup, "energy", "rs", alpha), 12)
+        for setup in (solving.setup(kappa=margin, spectrum=spectrum, loss=loss) for spectrum in (law, None))
+    )
+    assert (general > 0) == (direct > 0) == (margin == "1") and abs(general - direct) < 1e-8
+
+
+def test_the_replicon_of_a_record():
+    """At Gardner's capacity it is 1 − αP, with the share P = H(−κ) of the samples on the margin."""
+    record = numerics.capacity("rs", kappa="1/2")
+    assert abs(numerics.replicon(record, places=12) - (1 - record.capacity * mpmath.ncdf(0.5))) < 1e-12
+    assert numerics.replicon(numerics.ground_state(4, "rs")) == -mpmath.inf
+    line = numerics.instability(5)
+    assert abs(numerics.replicon(numerics.finite_temperature(line.alpha, 5))) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        (lambda: numerics.replicon(4), "^record must be"),
+        (lambda: numerics.replicon(numerics.ground_state(1)), "above the capacity"),
+        (
+            lambda: numerics.replicon(numerics.ground_state(4, "rs", spectrum="orthogonal")),
+            "independent data",
+        ),
+        (lambda: numerics.replicon(numerics.ground_state(4, "rs"), level=1), "^level must be 0"),
+        (lambda: numerics.step_gain(numerics.ground_state(4, "rs"), 1), "frozen"),
+        (lambda: numerics.field_maximum("q**2"), "^covariance"),
+        (lambda: numerics.matched_complexity(1), "^log_alpha"),
+        (lambda: numerics.frozen_slopes([1]), "^overlaps"),
+    ],
+)
+def test_what_a_chapter_calls_refuses_bad_input(call, reason):
+    with pytest.raises(InputError, match=reason):
+        call()
