@@ -6,6 +6,7 @@ import graphlib
 import importlib
 import inspect
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -144,3 +145,8 @@ def test_the_experiments_share_nothing_with_the_theory():
     assert importers("numerics.experiments") - {path.as_posix() for path in reached} == {
         "numerics/api/simulation.py"
     }
+
+
+def test_a_plain_solve_does_not_wait_for_scipy():
+    code = "import sys, numerics; numerics.ground_state(4); numerics.capacity(weights='binary'); sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -11,7 +11,6 @@ from derivations.models import fixed_spectrum
 from derivations.replica import capacity, ground_stability, stability
 from numerics.engine import refine
 from numerics.engine.arithmetic import DOUBLE, FLOAT64, Mpf, Precision, Unresolved, context
-from numerics.engine.recursion.system import RecursiveSystem
 from numerics.engine.refine import Solution
 from numerics.engine.system import Parameters, system
 from numerics.errors import RefusedPoint
@@ -82,6 +81,8 @@ def contacts(setup: Setup, found: Solution, places: int | None = None) -> Mpf:
         [Fraction(0), *ratios, *overlaps[ansatz.centred :]],
     )
     if ansatz.steps > 1:
+        from numerics.engine.recursion.system import RecursiveSystem  # SciPy is slow to import
+
         return RecursiveSystem(functional).evaluate(variables, at, DOUBLE).gradient[0]
     return refine.to_places(
         lambda precision: system(functional).evaluate(variables, at, precision).gradient[0],
