@@ -23,12 +23,12 @@ def _candidates(expr):
             yield from _candidates(argument)
 
 
-def corruptions(expr):
+def corruptions(expr, shift=1):
     """{kind: wrong expression}: the overall sign, a factor on one term, and an exponent if there is one."""
     last = max(sp.Add.make_args(expr), key=sp.default_sort_key)
     wrong = {"sign": -expr, "factor": expr + last / 4}
     powers = [node for node in _candidates(expr) if node.is_Pow and not node.base.is_number]
     if powers:
         power = max(powers, key=lambda node: (node.exp != -1, sp.default_sort_key(node)))
-        wrong["exponent"] = expr.xreplace({power: power.base ** (power.exp + 1)})
+        wrong["exponent"] = expr.xreplace({power: power.base ** (power.exp + shift)})
     return wrong

@@ -159,7 +159,7 @@ def maxima(setup: Setup, alpha: Fraction | Mpf, levels: int = 1) -> Candidates:
     return _surveyed(setup, "energy", setup.given(alpha=alpha), [total], levels)
 
 
-def _on_file(setup: Setup, alpha: Fraction, capacity: Mpf, digits: int) -> Solution:
+def _from_known_seeds(setup: Setup, alpha: Fraction, capacity: Mpf, digits: int) -> Solution:
     (problem, at), target = _followed(setup, 1, alpha, capacity), setup.given(alpha=alpha)
     found, excess = [at], float(to_mpf(alpha, 30) / capacity - 1)
     for seed in hints.rival_seeds(at.coordinates[0], excess, float(setup.margin)):
@@ -180,7 +180,7 @@ def one_step(
     if setup.has_known_seeds:
         # At large α the two energies differ by a share of order α^(−1/3).
         first = max(10, 6 + math.ceil(math.log10(alpha) / 3))
-        return beyond(partial(_on_file, setup, alpha, capacity.value), rival, digits, first)
+        return beyond(partial(_from_known_seeds, setup, alpha, capacity.value), rival, digits, first)
     target, gardner = setup.given(alpha=alpha), symmetric_capacity(setup).value
     clear = to_mpf(alpha, 30) > 1.001 * gardner
 

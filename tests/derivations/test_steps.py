@@ -34,7 +34,7 @@ from derivations.replica import (
 )
 from derivations.replica.zero_temperature import at_least_cost
 from derivations.step import Step
-from derivations.symbols import kappa, q0, q0_hat, q1, q1_hat, x, xi0, z
+from derivations.symbols import h, kappa, q0, q0_hat, q1, q1_hat, x, xi0, z
 
 TALL, WIDE = {"alpha": 3, "chi": 1}, {"alpha": 0.5, "chi": 3}
 TERNARY = Discrete((-1, 0, 1))
@@ -158,9 +158,16 @@ def test_planted_error_is_caught(step):
     if step.rule is rules.take_limit and step.after.has(sp.exp(xi0**2 / 2)):
         # Raising the power in exp(ξ²/2) makes the average diverge, which leaves no value to compare. Lower it.
         planted["exponent"] = step.after.xreplace({xi0**2: xi0})
+    if step.rule in (optimality.gather_averages, rules.solve_linear) and step.after.has(
+        sp.log(2 * sp.cosh(h)) ** 2
+    ):
+        # The mean of any power of that logarithm depends on q̂₁ alone, so changing it leaves this slope in q̂₀ right.
+        planted["exponent"] = step.after.xreplace({1 / sp.sqrt(q0_hat): 1 / q0_hat})
     assert len(planted) >= 2
     for kind, wrong in planted.items():
         verdict = replace(step, expr=wrong).check()
+        if kind == "exponent" and verdict.outcome == "undecided" and "diverges" in verdict.method:
+            verdict = replace(step, expr=corruptions(step.after, shift=-1)[kind]).check()
         assert verdict.outcome == "false", (kind, wrong, verdict)
 
 

@@ -78,7 +78,7 @@ def test_what_is_not_offered_is_refused_with_its_reason():
         assert offers.reason_against(combination)[3:] in str(caught.value)
 
 
-@pytest.mark.parametrize(("offer", "combination", "margin"), examples())
+@pytest.mark.parametrize(("offer", "combination", "margin"), list(examples()))
 def test_an_offer_states_its_limits(offer, combination, margin):
     function, given = FUNCTIONS[combination.quantity], options(combination, margin)
     with pytest.raises(InputError, match=f"^digits.* {offer.most_digits}\\b"):
@@ -92,7 +92,7 @@ def test_an_offer_states_its_limits(offer, combination, margin):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("offer", "combination", "margin"), examples())
+@pytest.mark.parametrize(("offer", "combination", "margin"), list(examples()))
 def test_an_offer_is_kept(offer, combination, margin):
     function, given = FUNCTIONS[combination.quantity], options(combination, margin)
     short = function(**given, digits=4)
@@ -163,7 +163,7 @@ def test_equal_functions_are_equal_models():
     ],
 )
 def test_three_times_the_step_costs_three_times_as_much(function, given, scaled, digits):
-    """It has no starting points on file, so this sets the general search against the paper's."""
+    """It has no known seeds, so this sets the general search against the paper's."""
     plain = function(4, kappa="1/2", **given, digits=digits)
     tripled = function(4, cost="3*Heaviside(1/2 - z)", **given | scaled, digits=digits)
     assert abs(tripled.energy / plain.energy - 3) < 10.0 ** (2 - digits)
