@@ -1,5 +1,6 @@
 """Every functional hangs on marked lines by steps that pass their checks, and every check fails on a planted error."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -166,7 +167,12 @@ def test_planted_error_is_caught(step):
     assert len(planted) >= 2
     for kind, wrong in planted.items():
         verdict = replace(step, expr=wrong).check()
-        if kind == "exponent" and verdict.outcome == "undecided" and "diverges" in verdict.method:
+        if (
+            kind == "exponent"
+            and verdict.outcome == "undecided"
+            and re.search("diverges|does not settle", verdict.method)
+        ):
+            # The raised power has left the integral no value to compare. Lower it.
             verdict = replace(step, expr=corruptions(step.after, shift=-1)[kind]).check()
         assert verdict.outcome == "false", (kind, wrong, verdict)
 
