@@ -324,7 +324,7 @@ def test_where_no_step_is_found_the_default_says_so():
     two_points = partial(ground_state, "0.7", cost="Min(z**2, (z - 1)**2)")
     with pytest.warns(Notice, match="this is RS"):
         assert two_points().status == "bound"
-    with pytest.raises(NoSolution, match="use ansatz rs"):
+    with pytest.raises(NoSolution, match="try ansatz rs"):
         two_points("1rsb")
 
 

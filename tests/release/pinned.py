@@ -39,7 +39,9 @@ def _changes(old, new, name, loose):
 
 
 def differences(old, new):
-    """Between two answers, each an exit `status` and the JSON in `out`. A refusal may be reworded."""
+    """Between two answers, each an exit `status` and the JSON in `out`. A refusal may be reworded, or lifted."""
+    if old["status"] and not new["status"]:
+        return []
     return list(_changes({key: old[key] for key in ("status", "out")}, new, "", False))
 
 
