@@ -235,7 +235,11 @@ def _summary(thing: Any, name: str) -> str:
 
 def _heading(name: str, thing: Any) -> tuple[str, str]:
     """With its anchor. The word keeps `Capacity` apart from `capacity`."""
-    return (f"class `{name}`", f"class-{name.lower()}") if inspect.isclass(thing) else (f"`{name}`", name)
+    return (
+        (f"class `{name}`", f"class-{name.lower()}")
+        if inspect.isclass(thing)
+        else (f"`{name}`", name.lower())
+    )
 
 
 def api(packages: tuple[ModuleType, ...] = (numerics, derivations)) -> str:
