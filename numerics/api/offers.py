@@ -67,6 +67,11 @@ class Refusal(Row):
 
 
 _SURVEYED, _WARM = ("0.01", "10000"), ("1e-6", "100")
+# On the sphere at finite β, with equal eigenvalues: the least α, and why.
+WARM_ORTHOGONAL = (
+    "1.01",
+    "up to 1 the fields are coordinates of the weights, and their overlap q0 has no stationary value",
+)
 
 OFFERS = (
     Offer(ENERGY, SPHERE, IID, PAPER, RS, 1000, (None, "1e100"), "1e-12", True),

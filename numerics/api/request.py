@@ -206,4 +206,10 @@ class Request:
 
     def checked(self, alpha: Real | None) -> Fraction:
         """α, if the offer holds it. A capacity has none."""
-        return Fraction(0) if self.offer.alpha is None else in_range(alpha, *self.offer.alpha)  # type: ignore[arg-type]
+        if self.offer.alpha is None:
+            return Fraction(0)
+        value, (least, why) = in_range(alpha, *self.offer.alpha), offers.WARM_ORTHOGONAL  # type: ignore[arg-type]
+        is_warm_sphere = self.beta and not self.named.values
+        if is_warm_sphere and value < Fraction(least) and len(set(self.spectrum.eigenvalues or ())) == 1:
+            raise RefusedPoint(f"alpha must be at least {least} for orthogonal data at finite beta: {why}")
+        return value

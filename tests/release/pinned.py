@@ -34,12 +34,14 @@ def _changes(old, new, name, loose):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for pair in zip(old, new, strict=True):
             yield from _changes(*pair, name, loose)
-    elif old != new and not (loose and new != "nothing" and _same_number(old, new)):
+    elif old is not None and old != new and not (loose and new != "nothing" and _same_number(old, new)):
         yield f"{name}: {str(old)[:40]} became {str(new)[:40]}"
 
 
 def differences(old, new):
-    """Between two answers, each an exit `status` and the JSON in `out`. A refusal may be reworded, or lifted."""
+    """Between two answers, each an exit `status` and the JSON in `out`. A refusal may be reworded or lifted,
+    and a null may gain a value.
+    """
     if old["status"] and not new["status"]:
         return []
     return list(_changes({key: old[key] for key in ("status", "out")}, new, "", False))

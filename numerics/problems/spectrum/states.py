@@ -157,11 +157,6 @@ def one_step(
 def thermal(setup: Setup, parameters: Parameters, digits: int) -> Solution:
     """The RS saddle point at (α, β). It starts from independent data at large α and small β, and follows the spectrum, α and β."""
     alpha, beta = parameters["alpha"], parameters["beta"]
-    if len(spectrum_of(setup).values) == 1 and not setup.is_discrete and alpha < _LEAST:
-        raise RefusedPoint(
-            f"alpha must be at least {float(_LEAST)} for orthogonal data at finite beta: up to 1 the fields are "
-            "coordinates of the weights, and their overlap q0 has no stationary value"
-        )
 
     def follow(setup: Setup) -> State:
         state = paths.from_independent(setup, "free_energy", RS, Fraction(0), min(beta, Fraction(1, 4)))
