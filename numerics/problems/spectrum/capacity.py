@@ -79,7 +79,7 @@ def lower_bound(setup: Setup, alpha: Fraction, cover: Fraction) -> Fraction | No
         return _fewest(setup)  # at most d equations can be met
     above = (
         alpha > 1.01 * _fewest(setup)
-        and states.descended(setup, 0, alpha, _fewest(setup)).parameters["alpha"] is alpha
+        and states.descended(setup, 0, alpha, _fewest(setup)).parameters["alpha"] == alpha
     )
     return _fewest(setup) if above else None
 
@@ -109,7 +109,7 @@ def _where_the_energy_ends(setup: Setup, steps: int, digits: int) -> Solution:
     if not setup.model.loss.has_room:
         raise InputError("spectrum must be iid for the capacity of a cost that is least at single points")
     _, parameters, at = states.descended(setup, steps, last := fewest + Fraction(1, 100), fewest)
-    if parameters["alpha"] is last:
+    if parameters["alpha"] == last:
         raise NoSolution(f"the capacity is below {float(last)}, where the ground state is not followed")
     problem, first = (
         paths.problem_of(setup, "capacity", Ansatz(steps)),
