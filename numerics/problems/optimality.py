@@ -15,6 +15,7 @@ from numerics.engine.arithmetic import DOUBLE, FLOAT64, LONG_DOUBLE, Mpf, Precis
 from numerics.engine.problem import GUARDS
 from numerics.engine.system import Parameters, system
 from numerics.errors import NoSolution
+from numerics.problems import hints
 from numerics.problems.replicons import CLOSEST_TO_LINE
 from numerics.problems.task import Setup
 
@@ -87,6 +88,11 @@ def split_gain(setup: Setup, at: Parameters, precise: bool, ratio: float) -> flo
             found = slope.evaluate([Fraction(1)], {**at, "q1": inner}, precision)
             return float(-found.gradient[0] / (inner - outer) ** 2)
     raise NoSolution("the 1RSB free energy could not be evaluated")
+
+
+def is_far_from_splitting(setup: Setup, eigenvalue: float) -> bool:
+    """By the RS replicon alone. With another cost that is not convex, the sphere can split however large that is."""
+    return eigenvalue > hints.NEAR_THE_LINE_SPHERE and (setup.has_known_seeds or setup.model.loss.is_convex)
 
 
 def best_split(setup: Setup, at: Parameters, precise: bool) -> float | None:

@@ -15,7 +15,7 @@ from numerics.engine.refine import Solution
 from numerics.engine.system import Parameters
 from numerics.errors import InputError, NoSolution
 from numerics.problems import replicons, sphere, warm_sphere
-from numerics.problems.optimality import best_split
+from numerics.problems.optimality import best_split, is_far_from_splitting
 from numerics.problems.task import Setup, beyond
 
 _FLOAT_BETA = 150  # beyond this, powers of exp(−β) leave the range of float64
@@ -29,6 +29,8 @@ def located(setup: Setup, parameters: Parameters) -> tuple[Problem, Located] | N
     """Symmetry breaks where lowering x from 1 pays: at small q₁ − q₀ if RS is unstable, or else at a finite one."""
     state = warm_sphere.symmetric(setup, "free_energy", parameters, 15).values
     eigenvalue = float(replicons.thermal(setup, state))
+    if is_far_from_splitting(setup, eigenvalue):
+        return None
     # Cooling a solution is cheaper than a search in the cold. But RS can turn stable again on the way.
     if parameters["beta"] > _FLOAT_BETA and eigenvalue < -0.5:
         warmer = {**parameters, "beta": Fraction(_FLOAT_BETA * 2, 3)}

@@ -10,7 +10,7 @@ from numerics.engine.arithmetic import Mpf, to_mpf
 from numerics.engine.system import Parameters
 from numerics.errors import NoSolution, Status
 from numerics.problems import capacity, discrete, hints, replicons, sphere, spherical_clusters, warm_sphere
-from numerics.problems.optimality import best_split, best_step
+from numerics.problems.optimality import best_split, best_step, is_far_from_splitting
 from numerics.problems.task import Setup, status_of
 
 _MOST_WARMINGS = 6
@@ -36,9 +36,7 @@ def thermal(setup: Setup, at: Parameters) -> Status:
             return status_of(
                 not (tested and eigenvalue <= hints.NEAR_THE_LINE_BINARY and best_step(setup, at, eigenvalue))
             )
-        # With another cost that is not convex, the sphere can split into clusters however large the replicon.
-        far = eigenvalue > hints.NEAR_THE_LINE_SPHERE and (setup.has_known_seeds or model.loss.is_convex)
-        return status_of(far or not _splits(setup, at))
+        return status_of(is_far_from_splitting(setup, eigenvalue) or not _splits(setup, at))
     return "undetermined"
 
 

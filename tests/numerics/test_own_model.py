@@ -339,3 +339,14 @@ def test_a_truncated_moment_is_its_integral(engine, square, linear):
         with ops.active():
             found = ops.result(ops.moment(power, *ops.array([float(square), float(linear), -0.5, 2.0])))
         assert abs(found / exact - 1) < 10.0 ** (4 - ops.digits)
+
+
+def test_an_activation_with_a_spectrum_stores_up_to_its_capacity_however_often_it_is_asked():
+    model = {"activation": "sign(Abs(z - 0.2) - 0.4)", "labels": "plus", "spectrum": "orthogonal"}
+    edge = float(capacity("rs", **model, digits=6).capacity)
+    below, above, further, again = (
+        ground_state(f"{edge * share:.6f}", "rs", **model, digits=6).energy
+        for share in (0.99, 1.01, 1.02, 1.02)
+    )
+    # The energy leaves zero linearly, at the capacity that its own functional gives.
+    assert below == 0 and float(further / above) == pytest.approx(2, rel=0.01) and again == further

@@ -67,7 +67,13 @@ def descended(setup: Setup, steps: int, alpha: Fraction, bound: Fraction) -> Sta
         )
 
     path = towards(state.parameters, {"alpha": alpha}, {"alpha": bound})
-    at = track(state.problem, path, state.at, is_ending)
+    try:
+        at = track(state.problem, path, state.at, is_ending)
+    except NoSolution:
+        # Where a sample can jump to the least cost, the solution ends at a finite χ, with no warning.
+        if len(legs) < 2 or not setup.model.loss.is_made_of_steps:
+            raise
+        return legs[-1]
     return legs[-1] if legs and is_ending(*legs[-1][1:]) else State(state.problem, path.at(0), at)
 
 
