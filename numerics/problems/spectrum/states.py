@@ -62,9 +62,8 @@ def descended(setup: Setup, steps: int, alpha: Fraction, bound: Fraction) -> Sta
         if not legs or parameters["alpha"] != legs[-1].parameters["alpha"]:
             legs.append(State(state.problem, parameters, at))
         (_, far, before), (_, near, last) = legs[-2:][0], legs[-1]
-        return bool(
-            last.coordinates[0] - before.coordinates[0] > _STEEP * math.log(far["alpha"] / near["alpha"])
-        )
+        fall = math.log(far["alpha"] / near["alpha"])
+        return bool(fall > 0 and last.coordinates[0] - before.coordinates[0] > _STEEP * fall)
 
     path = towards(state.parameters, {"alpha": alpha}, {"alpha": bound})
     try:
