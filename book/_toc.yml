@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: notebooks/00_tour
       - file: notebooks/01_notation
+      - file: notebooks/02_check
   - caption: Learning theory
     chapters:
       - file: notebooks/10_rademacher
@@ -39,6 +40,7 @@ parts:
       - file: tables
       - file: notebooks/50_reference_values
       - file: reference
+      - file: checking
       - file: offers
       - file: commands
       - file: api

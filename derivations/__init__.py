@@ -14,7 +14,9 @@ from derivations.objects.averages import Cascade, GaussianAverage, LabelAverage,
 from derivations.objects.nodes import Haar, Minimum, Moreau
 from derivations.objects.parisi import ParisiMatrix
 from derivations.objects.tails import GaussianMass, H
-from derivations.paper.reader import Comparison, check_line
+from derivations.paper.against import check, check_line
+from derivations.paper.reader import Comparison
+from derivations.reading.findings import Finding, Review
 from derivations.step import Line, Step
 
 __all__ = [
@@ -44,6 +46,9 @@ __all__ = [
     "PriorAverage",
     "Step",
     "Verdict",
+    "Finding",
+    "Review",
+    "check",
     "check_line",
     "formulate",
     "ground_state_functional",

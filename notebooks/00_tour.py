@@ -73,9 +73,20 @@ weight = Line("W", sp.exp(J / (2 * r) * sp.Sum(s[a], (a, 1, r)) ** 2))
 weight.then(rules.hubbard_stratonovich, xi0)
 
 # %% [markdown]
+# ## Check a line of your own
+#
+# `check` reads LaTeX. Where a step is wrong, it says what would mend it.
+
+# %%
+from derivations import check
+
+check(r"\int Dz\, e^{\beta \sqrt{q} z} = e^{\beta^2 q}")
+
+# %% [markdown]
 # ## Where to go next
 #
 # - If the Rademacher complexity is new to you, begin with [its definition](10_rademacher.ipynb).
+# - To have a whole page of your notes checked, see [check your derivation](02_check.ipynb).
 # - To follow the calculation, start at [replicas and overlaps](20_replicas.ipynb), with the
 #   [notation](01_notation.ipynb) at hand.
 # - For curves and numbers, go to [the spherical perceptron](30_spherical.ipynb).

@@ -156,6 +156,8 @@ print(f"{len(spherical.steps)} steps, all checked")
 # extremum over a matrix whose size is to go to zero. That has a meaning only once we guess the matrix's form, and
 # [replica symmetry](21_rs.ipynb) is the first guess.
 #
+# If you have worked through eqs. (41) to (47) yourself, [`check`](02_check.ipynb) goes through your LaTeX line by line.
+#
 # ## Exercise
 #
 # Take one replica on the sphere, so that $\mathbf Q = 1$, with the step cost at $\kappa = 0$ and $\beta\to\infty$. Show that

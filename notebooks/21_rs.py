@@ -199,6 +199,8 @@ print(
 # lets different weights give up on different samples, and the lump breaks into pieces. [One step of symmetry
 # breaking](22_1rsb.ipynb) allows for that.
 #
+# If you have worked through eqs. (48) to (59) yourself, [`check`](02_check.ipynb) goes through your LaTeX line by line.
+#
 # ## Exercise
 #
 # Invert $\mathbf Q_\mathrm{rs}$ on the sphere, and use $\hat{\mathbf Q} = I - \mathbf Q^{-1}$ to find $\hat Q$ as $r\to0$. Is it 1?

@@ -204,6 +204,8 @@ print(
 # The clusters may split again. For the step cost [they do](41_stability.ipynb), once it is cold enough. The [next
 # chapter](23_zero_temperature.ipynb) takes both formulas to zero temperature.
 #
+# If you have worked through eqs. (60) to (69) yourself, [`check`](02_check.ipynb) goes through your LaTeX line by line.
+#
 # ## Exercise
 #
 # Show that the 1RSB free energy is the RS one when $q_1 = q_0$, whatever $x$ is. A solver that lands on this line has

@@ -233,6 +233,8 @@ for variable, step in zip(
 # The scaling $1-q\propto1/\beta$ holds only above capacity. Below it the weights keep a finite volume at zero temperature,
 # the functional is negative for every finite $\chi$, and its supremum 0 is reached as $\chi\to\infty$.
 #
+# If you have worked through eqs. (70) to (74) yourself, [`check`](02_check.ipynb) goes through your LaTeX line by line.
+#
 # ## Exercise
 #
 # Set $q_0 = 1$ in the 1RSB energy for a generic cost. You should get the RS energy, and from the printed eq. (74) its negative.

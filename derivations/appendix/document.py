@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from dataclasses import dataclass
 
+from derivations.appendix.directives import directives
 from derivations.appendix.prose import sentence
 from derivations.notation.layout import aligned_rows
 from derivations.notation.text import from_latex, from_prose
@@ -19,6 +20,7 @@ _PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
 \begin{document}
 \appendix
 % To include this in a thesis, copy from here to the end of the document; it needs amsmath and amssymb.
+% The comments that start with "step" or "assume" let `rademacher check` test each line against the one it comes from.
 """
 
 _NOTATION = r"""There are $m = \alpha d$ samples $X_\mu$ in $d$ dimensions, with labels $y_\mu$. A sample with
@@ -81,9 +83,14 @@ class Derivation:
 
     def latex(self) -> str:
         """A whole document, for pdflatex."""
+        comments = directives([line for section in self._sections for line in section.lines])
         parts = [rf"{_PREAMBLE}\section{{{self._title}}}", _NOTATION]
         for section in self._sections:
-            body = [section.opening, *map(_paragraph, section.lines), section.closing]
+            body = [
+                section.opening,
+                *(_paragraph(line, comments[line]) for line in section.lines),
+                section.closing,
+            ]
             parts += [rf"\subsection{{{section.title}}}", "\n".join(filter(None, body))]
         return "\n\n".join([*parts, "\\end{document}\n"])
 
@@ -92,10 +99,10 @@ def _wrapped(prose: str) -> str:
     return textwrap.fill(from_prose(prose), 110)
 
 
-def _paragraph(line: Line) -> str:
+def _paragraph(line: Line, comment: str) -> str:
     lead = sentence(line) if isinstance(line, Step) else _OPENINGS.get(line.name, "")
     if line.equation and lead:
         lead = f"{lead.rstrip(':,')}~[{line.equation}]{lead[len(lead.rstrip(':,')) :]}"
     first, *rest = aligned_rows(line.name, line.expr, punctuated=True)
     rows = [first, *(rf"{row} \notag" for row in rest)]
-    return f"{lead}\n\\begin{{align}}\n" + " \\\\\n".join(rows) + "\n\\end{align}"
+    return f"{lead}\n{comment}\n\\begin{{align}}\n" + " \\\\\n".join(rows) + "\n\\end{align}"

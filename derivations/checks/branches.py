@@ -104,7 +104,10 @@ def free_edges(expr: sp.Basic) -> list[Edge]:
     for variable in sorted(bound_in(expr), key=str):
         inside = [edge for edge in found if variable in edge.gap.free_symbols]
         found = [edge for edge in found if edge not in inside] + _without(variable, inside, expr)
-    return list(dict.fromkeys(edge for edge in found if edge.gap.free_symbols))
+    bound = bound_in(expr)  # the limit of an inner integral may hold an outer variable
+    return list(
+        dict.fromkeys(edge for edge in found if edge.gap.free_symbols and not edge.gap.free_symbols & bound)
+    )
 
 
 def _without(variable: sp.Symbol, edges: list[Edge], binder: sp.Basic) -> list[Edge]:

@@ -166,7 +166,9 @@ def _settled(seen: list[Values]) -> bool:
         apart = abs((first[0] - first[1]) - (second[0] - second[1]))
         return bool(apart < share * gap and _drift(first, second) < share * max(gap, size))
 
-    return within(0.01, *seen[-2:]) and within(0.1, *seen[:2])
+    # A rule that misses a far peak gives a value that is nothing beside the other side, and grows with each rung.
+    grows = any(abs(new) > max(10 * abs(old), 1e-6) for old, new in zip(seen[0], seen[-1], strict=True))
+    return within(0.01, *seen[-2:]) and within(0.1, *seen[:2]) and not grows
 
 
 def _retreating(survey: Survey, place: Coordinates) -> Iterator[Point | None]:

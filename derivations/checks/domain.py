@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,12 +16,13 @@ from derivations import symbols as table
 from derivations.checks import samples
 from derivations.notation.text import plain_text
 from derivations.objects.nodes import factored
-from derivations.objects.ranges import Within
+from derivations.objects.ranges import Spin, Within
 
 Coordinates = Mapping[sp.Symbol, float]
 Ranges = Mapping[sp.Symbol, tuple[float, float]]
 
 _OVERLAP, _BLOCK = re.compile(r"q\d+"), re.compile(r"x\d*")
+_BELOW_THE_NORM = sp.Min(1, table.Q)
 _RANGES = {
     **dict.fromkeys(sp.symbols("q_d q_s", positive=True), (0, 1)),
     **dict.fromkeys(sp.symbols("rho tau {q^*}", real=True), (-1, 1)),
@@ -33,6 +35,10 @@ class Range(NamedTuple):
 
     lower: sp.Expr
     upper: sp.Expr
+
+
+def _real(end: sp.Expr) -> float:
+    return float(end) if sp.S(end).is_extended_real else math.nan
 
 
 def _chain(present: Iterable[sp.Symbol], pattern: re.Pattern[str]) -> list[sp.Symbol]:
@@ -51,8 +57,17 @@ def _own_range(symbol: sp.Symbol) -> Range:
 
 
 def is_label(symbol: sp.Symbol) -> bool:
-    """A label or an output, which is ±1."""
-    return bool(re.fullmatch(r"[yf](_\d+)?", symbol.name)) and symbol == sp.Symbol(symbol.name, real=True)
+    """A label, an output or a spin, which is ±1."""
+    named = re.fullmatch(r"[yf](_\d+)?", symbol.name) and symbol == sp.Symbol(symbol.name, real=True)
+    return bool(named) or isinstance(symbol, Spin)
+
+
+def _with_ends(symbols: Iterable[sp.Symbol]) -> set[sp.Symbol]:
+    """These, and those that bound them."""
+    ends = sp.Tuple(
+        *(end for s in symbols if isinstance(s, Within) for end in (s.lower, s.upper))
+    ).free_symbols
+    return {*symbols, *(_with_ends(ends) if ends else ())}
 
 
 class Domain:
@@ -63,7 +78,7 @@ class Domain:
     """
 
     def __init__(self, symbols: Iterable[sp.Symbol], ranges: Ranges | None = None) -> None:
-        present = sorted(set(symbols), key=lambda symbol: (symbol.name.lower(), str(symbol)))
+        present = sorted(_with_ends(set(symbols)), key=lambda symbol: (symbol.name.lower(), str(symbol)))
         overlaps = _chain(present, _OVERLAP)
         blocks = _chain(present, _BLOCK) if overlaps and table.r not in present else []
         self._chains = [chain for chain in (overlaps, blocks) if chain]
@@ -71,8 +86,11 @@ class Domain:
         self.ranges = {symbol: _own_range(symbol) for symbol in present if symbol not in (*overlaps, *blocks)}
         self.ranges |= {symbol: Range(*map(sp.S, ends)) for symbol, ends in (ranges or {}).items()}
         for chain in self._chains:
-            top = sp.Min(1, table.Q) if chain is overlaps and self._norm else sp.S.One
+            top = _BELOW_THE_NORM if chain is overlaps and self._norm else sp.S.One
             self.ranges |= {symbol: Range(below, top) for below, symbol in pairwise([sp.S.Zero, *chain])}
+        if any(isinstance(s, Within) and _with_ends([s]) != {s} for s in present):
+            graph = {s: sp.Tuple(*ends).free_symbols for s, ends in self.ranges.items()}
+            self.ranges = {s: self.ranges[s] for s in TopologicalSorter(graph).static_order()}
         self.symbols = list(self.ranges)
         self._numbers = {end: float(end) for ends in self.ranges.values() for end in ends if end.is_number}
         self._whole = {s for s in self.symbols if s.is_integer or s in (table.d, table.m)}
@@ -85,6 +103,8 @@ class Domain:
             else point[end]
             if end.is_Symbol
             else min(1, point[table.Q])
+            if end == _BELOW_THE_NORM
+            else _real(end.xreplace(point))
             for end in self.ranges[symbol]
         ]
 
@@ -107,6 +127,8 @@ class Domain:
         for symbol in self.symbols:
             (lower, upper), at = self.ends(symbol, point), coordinates.get(symbol, 0.0)
             typical = samples.typical(symbol)
+            if not lower < upper:
+                return None
             if symbol in self._labels:
                 value = -1.0 if at < 0 else 1.0
             elif upper - lower < math.inf:
@@ -132,11 +154,11 @@ class Domain:
         found: dict[sp.Symbol, sp.Expr] = {}
         for symbol, ends in self.ranges.items():
             (lower, upper), free = (end.xreplace(found) for end in ends), sp.Dummy(positive=True)
-            upper = sp.S.One if isinstance(upper, sp.Min) else upper
+            upper = sp.S.One if ends.upper == _BELOW_THE_NORM else upper
             if upper.is_finite and lower.is_finite:
                 found[symbol] = (lower + upper * free) / (1 + free)
-            elif lower.is_finite:
-                found[symbol] = lower + free
+            elif lower.is_finite or upper.is_finite:
+                found[symbol] = lower + free if lower.is_finite else upper - free
         return found
 
     def keeps_its_sign(self, expr: sp.Expr) -> bool:
@@ -156,7 +178,7 @@ class Domain:
 
     def describe(self, shown: Iterable[sp.Symbol] | None = None) -> str:
         """In words, such as "0 < q₀ < q₁ < 1; α, β > 0; κ real"."""
-        wanted = set(self.symbols if shown is None else shown)
+        wanted = _with_ends(set(self.symbols if shown is None else shown))
         parts, groups = [], {}  # type: ignore[var-annotated]
         for chain in self._chains:
             if names := [plain_text(symbol) for symbol in chain if symbol in wanted]:
@@ -167,16 +189,19 @@ class Domain:
                 continue
             name = plain_text(symbol)
             if member := re.fullmatch(r"(.+?)(_\d+)+", symbol.name):
-                name, lower = f"the entries of {plain_text(samples.family(member[1]))}", -sp.oo
+                name = f"the entries of {plain_text(samples.family(member[1]))}"
+                lower = lower if isinstance(symbol, Within) else -sp.oo
             groups.setdefault(_wording(symbol, lower, upper, symbol in self._whole), {})[name] = None
-        parts += [wording.format(", ".join(names)) for wording, names in sorted(groups.items(), reverse=True)]
+        parts += [
+            wording.replace("{}", ", ".join(names)) for wording, names in sorted(groups.items(), reverse=True)
+        ]
         return "; ".join(parts)
 
 
 def _wording(symbol: sp.Symbol, lower: sp.Expr, upper: sp.Expr, whole: bool) -> str:
     if is_label(symbol):
         return "{} = ±1"
-    below, above = (f"{float(end):.4g}" for end in (lower, upper))
+    below, above = (f"{float(end):.4g}" if end.is_number else plain_text(end) for end in (lower, upper))
     if lower.is_finite:
         text = f"{below} < {{}} < {above}" if upper.is_finite else f"{{}} > {below}"
     else:

@@ -50,26 +50,37 @@ def _same_polynomial(left: sp.Expr, right: sp.Expr) -> bool:
 
 
 def _listed(options: Sequence[Sizes]) -> str:
-    names = [name for name in options[0] if not name.is_integer]
+    names = [name for name in options[0] if not name.is_integer or name.is_positive]
     if not names:
         return ""
-    rows = [[str(name) for name in names], *([str(option[name]) for name in names] for option in options)]
+    rows = [
+        [str(name) for name in names],
+        *dict.fromkeys(tuple(str(option[name]) for name in names) for option in options),
+    ]
     head, *cells = (", ".join(row) if len(names) == 1 else f"({', '.join(row)})" for row in rows)
     return f" at {head} = {', '.join(cells)}"
 
 
 def _written_out(
-    pair: Pair, wholes: Pair, how: str | None, explicit: Callable[[Sizes], Sizes], choices: Mapping[str, Any]
+    pair: Pair,
+    wholes: Pair,
+    how: str | None,
+    explicit: Callable[[Sizes], Sizes],
+    given: Sequence[Sizes] | None,
+    choices: Mapping[str, Any],
 ) -> Verdict:
     """Compare two parts of the wholes at each integer size, as polynomials or else by evaluation."""
-    options = samples.sizes(*wholes) if _is_counted(*pair) else [{}]
+    counted = _is_counted(*pair) or any(
+        s.is_integer for s in sp.Tuple(*pair).free_symbols & set((given or [{}])[0])
+    )
+    options = list(given or samples.sizes(*wholes)) if counted else [{}]
     single = dict.fromkeys(options[0], 1)  # few enough fields for a stand-in that is no polynomial
     options += [single] if sp.Tuple(*pair).has(constraint) and single not in options else []
     subject = "both sides" if pair == wholes else "the parts that changed"
     default = f"quadrature of {subject}" if sp.Tuple(*pair).has(Average, Cascade) else f"{subject} evaluated"
 
     def at(sizes: Sizes) -> Verdict:
-        functions = {"functions": samples.stand_ins(*wholes, wavy=sizes == single)}
+        functions = {"functions": samples.stand_ins(*wholes, wavy=sizes == single, unknown=given is not None)}
         setting = setting_for(*wholes, sizes={**sizes, **explicit(sizes)}, **{**functions, **choices})
         first, second = Evaluator(pair[0], setting, reference=True), Evaluator(pair[1], setting)
         whole = () if pair == wholes or sizes else _scalars(wholes, setting)
@@ -100,9 +111,11 @@ def identical(
     other: sp.Expr,
     how: str | None = None,
     explicit: Callable[[Sizes], Sizes] = lambda sizes: {},
+    options: Sequence[Sizes] | None = None,
     **choices: Any,
 ) -> Verdict:
     """Do they agree wherever `reference` is real? `choices` go to the `Setting`, and `explicit` fills in matrices.
+    A reader's line brings its own `options` for the sizes, and any function in it is generic.
 
     The smallest parts in which they differ are tried first. Those need fewer integrals, and are compared at every
     value of the variables that are averaged over, however little weight it has.
@@ -111,7 +124,7 @@ def identical(
 
     def compared(pair: Pair) -> Verdict:
         try:
-            return _written_out(pair, wholes, how, explicit, choices)
+            return _written_out(pair, wholes, how, explicit, options, choices)
         except NotImplementedError as error:
             return Verdict("undecided", f"a side could not be evaluated ({error})")
 
@@ -128,11 +141,16 @@ def identical(
     return whole if whole.outcome == "false" else verdict
 
 
-def equal(line: sp.Expr, reference: sp.Expr) -> Verdict:
-    """A witness gives the value of `line` first."""
+def cancelling(line: sp.Expr, reference: sp.Expr) -> Verdict | None:
+    """True, if algebra alone can show it."""
     if line == reference or _cancels(line - reference):
         return Verdict("true", "the difference cancels symbolically", "exact")
-    verdict = identical(reference, line)
+    return None
+
+
+def equal(line: sp.Expr, reference: sp.Expr) -> Verdict:
+    """A witness gives the value of `line` first."""
+    verdict = cancelling(line, reference) or identical(reference, line)
     return replace(verdict, values=verdict.values[::-1]) if verdict.values else verdict
 
 

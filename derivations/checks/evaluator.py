@@ -46,6 +46,7 @@ class Setting:
     prior: integrals.Nodes | None = samples.PRIOR  # None for a unit Gaussian
     labels: integrals.Nodes = samples.LABELS
     spectrum: integrals.Nodes = samples.SPECTRUM
+    shortcut: Callable[[sp.Expr], sp.Expr] = sp.S  # saves quadratures in an expression that is written out
 
 
 def setting_for(*exprs: sp.Expr, **choices: Any) -> Setting:
@@ -69,7 +70,7 @@ class Evaluator:
             written = written.replace(
                 lambda node: isinstance(node, sp.Derivative | sp.Subs), lambda node: node.doit()
             )
-        self.expr = write_out(written, self.setting.sizes)
+        self.expr = self.setting.shortcut(write_out(written, self.setting.sizes))
         self.symbols = sorted(self.expr.free_symbols, key=str)
         self.crossed: set[Edge] = set()  # the kinks of its integrands that a quadrature has crossed
         self._complex = self.expr.has(sp.I, LatticeSum, DualAverage)
@@ -282,6 +283,9 @@ class _Printer:
 
     def _print_SpectralAverage(self, average: Average) -> str:
         return self._discrete(average, "setting.spectrum")
+
+    def _print_GenericAverage(self, average: Average) -> str:
+        return self._discrete(average, repr(samples.generic_law(average.args[3].name)))
 
     def _print_DualAverage(self, average: Average) -> str:
         return self._discrete(average, f"samples.fourier_weights({self.print(average.args[3])})")

@@ -10,6 +10,7 @@ import sympy as sp
 
 from derivations.objects.averages import Average, Cascade, CorrelatedAverage, Smoothed
 from derivations.objects.covariance import Entry
+from derivations.objects.measures import FiniteSum, Lebesgue, integral
 from derivations.objects.nodes import (
     Det,
     Extremum,
@@ -22,6 +23,7 @@ from derivations.objects.nodes import (
     TraceOf,
 )
 from derivations.objects.parisi import ParisiMatrix
+from derivations.objects.ranges import Spin, Within
 from derivations.symbols import r
 
 Sizes = Mapping[sp.Symbol, Any]
@@ -93,7 +95,12 @@ def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
 
 
 def _member(label: sp.Symbol, *indices: Any) -> sp.Symbol:
-    return sp.Symbol("_".join(map(str, (label, *indices))), real=True)
+    if isinstance(label, ReplicaMatrix) and all(sp.S(index).is_Integer for index in indices):
+        indices = tuple(sorted(indices))
+    name = "_".join(map(str, (label, *indices)))
+    if isinstance(label, Within):
+        return Within(name, label.lower, label.upper)
+    return (Spin if isinstance(label, Spin) else sp.Symbol)(name, real=True)
 
 
 def _each(ranges: Any, sizes: Sizes) -> Iterator[Sizes]:
@@ -130,9 +137,18 @@ def _average(average: Average, sizes: Sizes) -> sp.Expr:
     if isinstance(average, CorrelatedAverage):
         members = [write_out(average.variable, inner) for inner in _each(average.ranges, sizes)]
         return Jointly(integrand, sp.Tuple(*members), _rows(_matrix(average.covariance, sizes)))
+    terms = 1
     for inner in _each(average.ranges, sizes):
         member, *law = (write_out(part, inner) for part in (average.variable, *average.args[3:]))
-        integrand = average.func(integrand, member, (), *law)
+        if isinstance(average, FiniteSum):
+            terms *= len(law[0]) if integrand.has(member) else 1
+            if terms > _MOST_TERMS:
+                raise NotImplementedError(f"a sum has over {_MOST_TERMS} terms")
+            integrand = sp.Add(*(mass * integrand.subs(member, value) for value, mass in law[0]))
+        elif isinstance(average, Lebesgue):
+            integrand = integral(integrand, member, *law)
+        else:
+            integrand = average.func(integrand, member, (), *law)
     return integrand
 
 
@@ -158,7 +174,7 @@ def _matrix(matrix: sp.Basic, sizes: Sizes) -> sp.Matrix:
         case ReplicaMatrix() if matrix in sizes:
             return sizes[matrix]
         case ReplicaMatrix():
-            return sp.Matrix(n, n, lambda row, column: _member(matrix, *sorted((row + 1, column + 1))))
+            return sp.Matrix(n, n, lambda row, column: _member(matrix, row + 1, column + 1))
         case sp.Lambda():
             ranges = [(index, sp.S.One, r) for index in matrix.variables]
             return sp.Matrix(n, n, [write_out(matrix.expr, inner) for inner in _each(ranges, sizes)])

@@ -247,28 +247,38 @@ class Integrator:
         panels: list[Any] = []
         order, size = count(), 0
 
-        def add(left: Any, right: Any) -> Any:
-            value, error, magnitude = self._panel(function, left, right)
+        def add(left: Any, right: Any, found: tuple[Any, Any, Any] | None = None) -> Any:
+            value, error, magnitude = found or self._panel(function, left, right)
             heapq.heappush(panels, (-error, next(order), left, right, value, magnitude))
             return magnitude
 
         size += sum(add(*ends) for ends in pairwise(edges))
+        far = 0
         for side in open_ends:
-            end = edges[(side + 1) // -2]
+            ends, tail, rises = [edges[(side + 1) // -2]], [], False
             for doubling in count():
-                start, end = end, end + side * max(2, abs(end) * (0.25 if doubling < 4 else 3))
-                size += (last := add(*sorted((start, end))))
-                if last <= self._tolerance * size / 100:
+                ends.append(ends[-1] + side * max(2, abs(ends[-1]) * (0.25 if doubling < 4 else 3)))
+                tail.append(self._panel(function, *sorted(ends[-2:])))
+                size += tail[-1][2]
+                is_rising = abs(function(ends[-1])) > abs(function(ends[-2]))
+                rises |= is_rising
+                if tail[-1][2] <= self._tolerance * size / 100 and not is_rising:
                     break
                 if doubling > 4 * (self.accuracy.places or 11):
                     raise ArithmeticError("an integral diverges, or converges too slowly")
-        while -sum(panel[0] for panel in panels) > self._tolerance * sum(panel[5] for panel in panels):
+            # A far peak is found on its own scale: beside another that is already resolved, its flanks would look like nothing.
+            far += self._adaptive(function, sorted(ends), ()) if rises else 0
+            for pair, found in zip(pairwise(ends), tail, strict=True) if not rises else ():
+                add(min(pair), max(pair), found)
+        while -sum(panel[0] for panel in panels) > self._tolerance * sum(
+            (panel[5] for panel in panels), abs(far)
+        ):
             _, _, left, right, *_ = heapq.heappop(panels)
             if right - left < 100 * self.resolution * abs(left + right) or len(panels) > 2000:
                 raise ArithmeticError("an integral does not settle")
             middle = left + (right - left) * (8 + self.accuracy.level) / 17
             add(left, middle), add(middle, right)
-        return sum(panel[4] for panel in panels)
+        return far + sum(panel[4] for panel in panels)
 
     def jointly(
         self,

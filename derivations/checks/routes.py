@@ -18,7 +18,7 @@ from derivations.checks.verdict import Verdict, all_of
 from derivations.objects.averages import Cascade, GaussianAverage, PriorAverage
 from derivations.objects.nodes import Extremum, linear_terms
 from derivations.objects.parisi import ParisiMatrix
-from derivations.symbols import r, u
+from derivations.symbols import r
 
 
 def identity(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdict:
@@ -43,7 +43,14 @@ def pointwise(before: sp.Expr, after: sp.Expr) -> Verdict:
 
 def innermost(before: sp.Expr, after: sp.Expr) -> Verdict:
     """The average over the private Gaussian, at sample values of the others."""
-    return identity(unaveraged(before, u), unaveraged(after, u), how="quadrature of the inner average")
+    private = (
+        next(
+            (node.variable for node in side.atoms(GaussianAverage) if not node.variable.name[-1].isdigit()),
+            None,
+        )
+        for side in (before, after)
+    )
+    return identity(*map(unaveraged, (before, after), private), how="quadrature of the inner average")
 
 
 def inside_and_whole(

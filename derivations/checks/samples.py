@@ -12,10 +12,12 @@ from functools import cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from derivations.objects.averages import Average, DualAverage, PriorAverage
-from derivations.objects.covariance import Covariance
+from derivations.objects.covariance import Covariance, Entry
 from derivations.objects.nodes import Det, Haar, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr, TraceOf
+from derivations.objects.ranges import Within
 from derivations.objects.votes import FieldAverage
 from derivations.symbols import V, a, b, beta, block_sizes, constraint, d, m, r, v, x, y, z
 
@@ -51,7 +53,12 @@ def typical(symbol: sp.Symbol) -> float:
     """A reproducible value with nothing special about it."""
     if not symbol.is_Symbol:
         raise NotImplementedError(f"no numerical form for {symbol}")
-    windows = (window for pattern, window in _TYPICAL.items() if re.fullmatch(pattern, symbol.name))
+    is_a_readers = isinstance(symbol, Within) and symbol.name in ("d", "m")  # which counts nothing
+    windows = (
+        window
+        for pattern, window in _TYPICAL.items()
+        if re.fullmatch(pattern, symbol.name) and not is_a_readers
+    )
     name = "" if symbol.is_Dummy and symbol.name.startswith("Dummy") else symbol.name
     return round(random.Random(f"{name} 0").uniform(*next(windows, (0.25, 0.85))), 3)
 
@@ -61,15 +68,36 @@ def family(name: str) -> sp.Symbol:
     return ReplicaMatrix(name) if "matrix" in name else sp.Symbol(name)
 
 
+def generic_law(name: str) -> tuple[tuple[float, float], ...]:
+    """Three values and their masses, which add up to one."""
+    draw = random.Random(name)
+    windows = ((-0.9, -0.4), (0.1, 0.4), (0.7, 1.2))
+    return tuple(zip((round(draw.uniform(*window), 2) for window in windows), (0.25, 0.35, 0.4), strict=True))
+
+
+def generic_function(name: str, arguments: int) -> sp.Lambda:
+    """Smooth and positive, and it decays, so that it can stand under a logarithm or an integral."""
+    draw, variables = random.Random(name), sp.symbols(f"t1:{arguments + 1}", real=True)
+
+    def tenths(least: int, most: int) -> sp.Expr:
+        return sp.Rational(draw.randint(least, most), 10)
+
+    phase = tenths(1, 9) + sum(tenths(3, 8) * t for t in variables)
+    decay = sum((t - tenths(2, 9)) ** 2 for t in variables) / 20
+    return sp.Lambda(variables, (tenths(15, 29) + sp.sin(phase)) * sp.exp(-decay))
+
+
 def fourier_weights(label: Any) -> tuple[tuple[Any, Any], ...]:
     """(u, Î(y|u)) for an I with two Fourier modes."""
     return (0, 1 + label / 5), (1, (3 - label) / 10)
 
 
-def stand_ins(*exprs: sp.Expr, wavy: bool = False) -> dict[Any, Callable[..., sp.Expr]]:
+def stand_ins(
+    *exprs: sp.Expr, wavy: bool = False, unknown: bool = False
+) -> dict[Any, Callable[..., sp.Expr]]:
     """A polynomial I makes quadrature exact, but sees only two moments of a field; a `wavy` one sees them all.
 
-    Beside V or Î it has to be consistent with them.
+    Beside V or Î it has to be consistent with them. With `unknown`, every other function gets a stand-in too.
     """
     cost, both = _BUMP.subs(z, y * z) + y * (1 + _BUMP) / 10, sp.Tuple(*exprs)
     factor = sp.Lambda((y, z), sp.exp(-beta * cost)) if both.has(V) else _WAVY if wavy else _POLYNOMIAL
@@ -80,13 +108,15 @@ def stand_ins(*exprs: sp.Expr, wavy: bool = False) -> dict[Any, Callable[..., sp
     haar = Haar.given_by(sp.Lambda((y, z), -y * z / 2 + (y * z) ** 2 / 7 + y**2 * z / 9))
     generic = {constraint: factor, V: sp.Lambda((y, z), cost), v: sp.Lambda(z, _BUMP), Haar: haar}
     generic[FieldAverage] = sp.Lambda(z, z)  # at one value of the fields
+    for call in both.atoms(AppliedUndef) if unknown else ():
+        generic.setdefault(call.func, generic_function(call.name, len(call.args)))
     return generic | {Covariance: Covariance.given_by(sp.Lambda(z, z / 9 + z**2 / 11 + z**3 / 13))}
 
 
 def sizes(*exprs: sp.Expr) -> list[dict[sp.Symbol, int]]:
     """The integer sizes at which to write the expressions out; none if nothing in them is counted."""
     both = sp.Tuple(*exprs)
-    counted = both.has(sp.Sum, sp.Product, Tr, TraceOf, Det, QuadraticForm)
+    counted = both.has(sp.Sum, sp.Product, Tr, TraceOf, Det, QuadraticForm, Entry)
     if (
         not counted
         and not any(average.ranges for average in both.atoms(Average))

@@ -231,6 +231,7 @@ class Survey:
         """Sizes and generic functions take a few values only."""
         for side in self.sides:
             indices = {index for total in side.source.atoms(sp.Sum, sp.Product) for index in total.variables}
+            indices |= {size for size in side.setting.sizes if size.is_integer and size.is_positive is None}
             for edge in (
                 edge for edge in branches.all_edges(side.source) if edge.kind in ("switch", "point")
             ):

@@ -79,9 +79,8 @@ def per_eigenvalue(expr: sp.Expr) -> sp.Expr:
 
 def _holds_its_trace(before: sp.Expr, after: sp.Expr, function: Line, *_: sp.Symbol) -> Verdict:
     rest, traced = after.as_independent(TraceOf, as_Add=True)
-    if rest != before - function.first.expr:
-        return routes.identity(before - function.first.expr, rest)
-    return _is_its_trace(traced, function.expr)
+    kept = routes.identity(before - function.first.expr, rest)
+    return kept and _is_its_trace(traced, function.expr)
 
 
 @rule("Put the trace of that function back", _holds_its_trace, "definition")

@@ -34,7 +34,7 @@ from derivations.objects.parisi import ParisiMatrix
 _OPERATORS = (Average, sp.Sum, sp.Product, sp.Integral, OverlapIntegral, SlopeAtZero)
 _HEAVY = (Folded, sp.Function, sp.Sum, sp.Product, sp.Integral, sp.Derivative)
 _VARIABLE = re.compile(r"xi\d|[huwz]")
-_SUBSCRIPTS = (symbols.i, symbols.j, symbols.mu, symbols.nu)
+_SUBSCRIPTS = re.compile(r"[{\\]*(i|j|mu|nu)['}]*")
 
 
 @lru_cache(maxsize=4096)
@@ -113,6 +113,7 @@ class _Printer(LatexPrinter):
     @staticmethod
     def _matrix_name(name: str, *more: str) -> str:
         letter, *marks = name.replace("matrix", "").split("_")
+        letter = "\\" * (len(letter) > 1) + letter
         bold = rf"\hat{{\mathbf{{{letter}}}}}" if "hat" in marks else rf"\mathbf{{{letter}}}"
         below = ",".join(mark for mark in (*marks, *more) if mark != "hat")
         return f"{bold}_{{{below}}}" if below else bold
@@ -128,8 +129,15 @@ class _Printer(LatexPrinter):
         return self._print(matrix)
 
     def _print_Indexed(self, member: sp.Indexed) -> str:
-        below = " ".join(self._print(index) for index in member.indices if index in _SUBSCRIPTS)
-        above = " ".join(self._print(index) for index in member.indices if index not in _SUBSCRIPTS)
+        is_below = [bool(_SUBSCRIPTS.fullmatch(str(index))) for index in member.indices]
+        below, above = (
+            " ".join(
+                self._print(index)
+                for index, low in zip(member.indices, is_below, strict=True)
+                if low == wanted
+            )
+            for wanted in (True, False)
+        )
         return (
             self._print(member.base.label)
             + (f"_{{{below}}}" if below else "")
@@ -292,6 +300,24 @@ class _Printer(LatexPrinter):
         )
         return rf"{head}\, {self._operand(average.integrand)}"
 
+    def _print_FiniteSum(self, total: Average) -> str:
+        variable = self._print(total.variable)
+        (values, masses), name = (
+            zip(*total.args[3], strict=True),
+            rf"\{{{variable}\}}" if total.ranges else variable,
+        )
+        listed = r"= \pm 1" if set(values) == {-1, 1} else rf"\in \{{{', '.join(map(self._print, values))}\}}"
+        sign = r"\sum" if set(masses) == {1} else r"\mathbb{E}"
+        return rf"{sign}_{{{name} {listed}}} {self._operand(total.integrand)}"
+
+    def _print_GenericAverage(self, average: Average) -> str:
+        variable = self._print(average.variable)
+        return rf"\int\! d{self._print(sp.Symbol(average.args[3].name))}({variable})\, {self._operand(average.integrand)}"
+
+    def _print_Lebesgue(self, integral: Average) -> str:
+        lower, upper = map(self._print, integral.args[3:])
+        return rf"\int_{{{lower}}}^{{{upper}}} d\{{{self._print(integral.variable)}\}}\, {self._operand(integral.integrand)}"
+
     def _print_Tr(self, trace: Tr) -> str:
         return r"\operatorname{Tr} " + " ".join(map(self._matrix, trace.args))
 
@@ -320,7 +346,9 @@ class _Printer(LatexPrinter):
         matrix, member, _ = form.args
         sites = " ".join(self._print(index) for index in member.indices if index not in form.bound)
         vector = rf"\mathbf{{{member.base.label}}}" + (f"_{{{sites}}}" if sites else "")
-        return rf"{vector}^\top {self._matrix(matrix)}\, {vector}"
+        is_sum = matrix.is_Add or (isinstance(matrix, ParisiMatrix) and not matrix.name)
+        text = rf"\left({self._matrix(matrix)}\right)" if is_sum else self._matrix(matrix)
+        return rf"{vector}^\top {text}\, {vector}"
 
     def _print_OverlapIntegral(self, integral: Binder) -> str:
         measure = r"\,".join(f"d{self._print(matrix)}" for matrix in integral.bound)

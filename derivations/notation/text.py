@@ -32,6 +32,18 @@ _SIGNS = {
         "propto": " ∝ ",
     },
     **{
+        **{
+            "le": " ≤ ",
+            "ge": " ≥ ",
+            "ne": " ≠ ",
+            "equiv": " ≡ ",
+            "ll": " ≪ ",
+            "cdot": "·",
+            "times": " × ",
+            "mp": "∓",
+        },
+        **{"dots": "…", "lvert": "|", "rvert": "|", "prime": "′", "ell": "ℓ", "wedge": " ∧ ", "vee": " ∨ "},
+        **{"varepsilon": "ε", "vartheta": "θ", "varrho": "ρ"},
         "ldots": "…",
         "gg": " ≫ ",
         "in": " ∈ ",
@@ -53,9 +65,12 @@ _SIGNS = {
         "Lambda": "Λ",
         "varphi": "φ",
     },
-    **dict.fromkeys(("left", "right", "middle", "big", "!", "displaystyle", "textstyle", "limits"), ""),
+    **dict.fromkeys(
+        ("left", "right", "middle", "big", "Big", "!", "displaystyle", "textstyle", "limits"), ""
+    ),
 }
-_FONTS = ("mathrm", "mathbf", "mathbb", "mathcal", "operatorname", "mathop")
+_FONTS = ("mathrm", "mathbf", "mathbb", "mathcal", "operatorname", "mathop", "substack", "mathsf", "mathfrak")
+_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "check": "\u030c"}
 _BELOW, _ABOVE = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"), str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -83,8 +98,15 @@ def _group(tokens: Iterator[str]) -> str:
             text += _atom(token, tokens)
             continue
         script, trailing = _atom(next(tokens), tokens).strip(), " " if text.endswith(" ") else ""
-        if script.isdigit() or script == "ᵀ":
+        if script.isdigit() or script.strip("′") in ("ᵀ", ""):
             script = script.translate(_BELOW if token == "_" else _ABOVE)
+        elif (
+            token == "^"
+            and len(script) > 1
+            and re.search(r"\be ?$", text)
+            and re.fullmatch(r"[\w ]+", script)
+        ):
+            script = f"^({script})"
         else:
             script = token + _bracketed(
                 script if " + " in script or " − " in script else script.replace(" ", "")
@@ -119,8 +141,10 @@ def _atom(token: str, tokens: Iterator[str]) -> str:
         return f" {_bracketed(argument())}/{_bracketed(argument())} "
     if name == "sqrt":
         return f"√{_bracketed(argument())}"
-    if name == "hat":
-        return f"{argument()}\N{COMBINING CIRCUMFLEX ACCENT}"
+    if name in _ACCENTS:
+        return argument() + _ACCENTS[name]
+    if name == "binom":
+        return f" C({argument()}, {argument()}) "
     if name in _FONTS:
         return f" {argument()} " if name == "operatorname" else argument()
     if name in _SIGNS:

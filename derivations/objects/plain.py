@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -176,20 +176,24 @@ def matrix_of(matrix: sp.MatrixExpr) -> sp.Basic:
                 )
         raise NotDerivable(f"the matrix {node} is not understood")
 
-    result = algebra(matrix)
+    return in_blocks(algebra(matrix), blocks, matrix.rows)
+
+
+def in_blocks(result: sp.Expr, blocks: Mapping[sp.Expr, ReplicaMatrix], rows: sp.Expr) -> sp.Basic:
+    """As a Parisi matrix, unless it holds a general one. `blocks` has the symbol for the blocks of ones of each size."""
     if general := result.atoms(ReplicaMatrix) - set(blocks.values()):
         if blocks:
             raise NotDerivable(f"a block of ones cannot be mixed with the general matrix {general.pop()}")
         return result
     inner = sorted(
-        set(blocks) - {matrix.rows},
+        set(blocks) - {rows},
         key=lambda size: (-sp.count_ops(size), -size.as_coeff_Mul()[0], str(size)),
     )
-    sizes = [matrix.rows, *inner, sp.S.One]
+    sizes = [rows, *inner, sp.S.One]
     for outer, size in pairwise(sizes[:-1]):
         ratio = outer / size
-        multiple = sp.denom(ratio) == 1 or (outer is matrix.rows and not ratio.is_number)
-        if not (multiple or (re.fullmatch(r"x_?\d", str(outer)) and re.fullmatch(r"x_?\d", str(size)))):
+        multiple = sp.denom(ratio) == 1 or (outer is rows and not ratio.is_number)
+        if not (multiple or (re.fullmatch(r"[xm]_?\d", str(outer)) and re.fullmatch(r"[xm]_?\d", str(size)))):
             raise NotDerivable(f"blocks of size {size} are not known to lie inside those of size {outer}")
     basis = {
         blocks.get(size, sp.S.One): ParisiMatrix(sizes, [int(n == size) for n in sizes]) for size in sizes

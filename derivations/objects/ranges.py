@@ -1,4 +1,4 @@
-"""A positive variable that is confined to a range, and the exact zeros of an algebraic function of it."""
+"""A variable that is confined to a range, and the exact zeros of an algebraic function of it."""
 
 from __future__ import annotations
 
@@ -17,16 +17,24 @@ class Within(sp.Symbol):
 
     __slots__ = ("lower", "upper")
 
-    def __new__(cls, name: str, lower: sp.Expr, upper: sp.Expr) -> Any:
-        symbol = sp.Symbol.__xnew__(cls, name, positive=True)
-        symbol.lower, symbol.upper = sp.S(lower), sp.S(upper)
+    def __new__(cls, name: str, lower: sp.Expr, upper: sp.Expr, whole: bool = False) -> Any:
+        lower, upper = sp.S(lower), sp.S(upper)
+        sign = "positive" if lower.is_nonnegative else "negative" if upper.is_nonpositive else "real"
+        symbol = sp.Symbol.__xnew__(cls, name, **dict.fromkeys([sign, *["integer"] * whole], True))
+        symbol.lower, symbol.upper = lower, upper
         return symbol
 
     def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        return (self.name, self.lower, self.upper), {}
+        return (self.name, self.lower, self.upper, bool(self.is_integer)), {}
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return (*super()._hashable_content(), self.lower, self.upper)
+
+
+class Spin(sp.Symbol):
+    """A symbol, or the name of a family, that takes the values ±1."""
+
+    __slots__ = ()
 
 
 def range_of(variable: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -50,6 +50,19 @@ class Comparison:
     def __bool__(self) -> bool:
         return self.outcome == "equal"
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `verify --line --json` prints."""
+        found: dict[str, Any] = {
+            "equation": self.equation,
+            "outcome": self.outcome,
+            "reason": repr(self),
+            "domain": self.domain,
+        }
+        if self.values:
+            line, derived = (str(value) if isinstance(value, complex) else value for value in self.values)
+            found["witness"] = {"point": dict(self.point), "line": line, "derived": derived}
+        return found
+
     def __repr__(self) -> str:
         if self.outcome != "different":
             return "\n".join(filter(None, (f"{self.outcome}: {self.method}", self.note)))
@@ -65,28 +78,15 @@ class Comparison:
         return "\n".join(filter(None, (*rows, self.note)))
 
 
-def check_line(line: Any, equation: int | str) -> Comparison:
-    """Is `line` the right-hand side of this equation, as derived? Any of the equation's lines will do.
-
-    It may be a SymPy expression, equation or matrix, or a `Line`. Symbols are matched by name, whatever their
-    assumptions, and range over the paper's domain. An extremum is understood.
-
-    >>> r, Q, Qh, q, qh = sp.symbols("r Q Q_hat q0 q0_hat")
-    >>> check_line(r * (Q * Qh - q * qh) / 2 + r**2 * q * qh / 2, 49)
-    equal: the difference cancels symbolically
-    >>> check_line(r * (Q * Qh + r * q * qh) / 2, 49).difference
-    q0*q0_hat*r/2
-    """
-    from derivations.paper.ledger import find
-
-    record = find(equation)
+def compared(line: Any, record: Record) -> Comparison:
+    """A SymPy expression, equation or matrix, or a `Line`."""
     line = line.expr if isinstance(line, Line) else line.rhs if isinstance(line, sp.Eq) else line
     if isinstance(line, sp.MatrixBase):
         return Comparison(
             "undecided", record.equation, "write a matrix at size r, with Identity and OneMatrix"
         )
     if isinstance(line, bool) or not isinstance(line, sp.Expr | ParisiMatrix | int | float):
-        raise TypeError(f"line must be a SymPy expression, not {type(line).__name__}")
+        raise TypeError(f"line must be LaTeX or a SymPy expression, not {type(line).__name__}")
     line = sp.sympify(line, strict=True)
     line = notation.with_blocks(line)
     powers = (abs(power.exp) for power in line.atoms(sp.Pow) if power.exp.is_Number)
@@ -215,16 +215,23 @@ def _distance(line: sp.Expr, other: sp.Expr) -> float:
     return len(ours ^ theirs) / len(ours | theirs)
 
 
+def of_rows(rows: sp.Expr, record: Record) -> Comparison:
+    """A Kronecker product in an ansatz must have r."""
+    if (verdict := equal(size := notation.translate(rows, ()), r)).outcome != "false":
+        return (
+            _equal(record, verdict) if verdict else Comparison("undecided", record.equation, verdict.method)
+        )
+    note = f"The Kronecker product has {plain_text(size)} rows, and not r. {_misprint(size, record)}".strip()
+    return _different(record, verdict, size - r, (size, r), note)
+
+
 def _of_matrix(line: sp.Basic, record: Record) -> Comparison:
     """Block by block, against each matrix that the equation defines."""
     if not record.matrices:
         raise NotDerivable(f"the line is a matrix, and eq. ({record.equation}) defines none")
     for product in line.atoms(sp.KroneckerProduct):
-        if not (rows := equal(size := notation.translate(product.rows, ()), r)):
-            if rows.outcome == "undecided":
-                raise NotDerivable(rows.method)
-            note = f"The Kronecker product has {plain_text(size)} rows, and not r. {_misprint(size, record)}".strip()
-            return _different(record, rows, size - r, (size, r), note)
+        if not (rows := of_rows(product.rows, record)):
+            return rows
     matrix = line if isinstance(line, ParisiMatrix) else plain.matrix_of(line)
     if not isinstance(matrix, ParisiMatrix):
         raise NotDerivable("the matrix must be made of Identity, OneMatrix and their KroneckerProduct")

@@ -1,20 +1,24 @@
-"""The public functions behind `verify` and `derive`."""
+"""The public functions behind `verify`, `check` and `derive`."""
 
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from numerics.errors import InputError, NoSolution
-from numerics.io import files, formulas, inputs
+from numerics.io import files, formulas, inputs, reading
 from numerics.io.definitions import Definition, Formula, Weights, define
 from numerics.io.inputs import Real
 from numerics.progress import progress
 
 if TYPE_CHECKING:
     from derivations.appendix.document import Derivation
+    from derivations.paper.reader import Comparison
     from derivations.paper.report import Report
+    from derivations.reading.findings import Review
 
 
 def verify(*equations: int | str) -> list[Report]:
@@ -33,6 +37,55 @@ def verify(*equations: int | str) -> list[Report]:
     for record in progress(records, "checking"):
         _ = record.check
     return [Report(record) for record in records]
+
+
+def check(
+    file: str,
+    *,
+    paper: bool = False,
+    seconds: Real | None = None,
+    report: str | None = None,
+    force: bool = False,
+) -> Review:
+    """What the command `check` does. "-" is standard input."""
+    from derivations.paper.against import document
+    from derivations.reading import lines
+    from derivations.reading.document import SECONDS
+    from derivations.reading.findings import Review
+    from derivations.reading.report import page
+
+    limit = SECONDS if seconds is None else float(inputs.exact("seconds", seconds, "0.01", "3600"))
+    target = (
+        None
+        if report is None
+        else files.destination(
+            "report", report, [".html", ".htm"], force, [sys.stdin if file == "-" else file]
+        )
+    )
+    try:
+        found = document(lines.of_text(reading.read_text(file)), paper, limit)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    review = Review._of(progress(found, "checking", len(found)))
+    if not len(review):
+        raise InputError(
+            rf"{inputs.shown(file)} has no displayed relation: put each in $$ … $$, \[ … \] or an environment such as align"
+        )
+    if target:
+        files.write(target, page(review, "standard input" if file == "-" else Path(file).name))
+    return review
+
+
+def verify_line(line: str, *equations: str) -> Comparison:
+    """What `verify N --line` does."""
+    from derivations.paper.against import check_line
+
+    if len(equations) != 1:
+        raise InputError("line must be compared with exactly one equation, as in verify 49 --line LATEX")
+    try:
+        return check_line(line, equations[0])
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 def _outline(definition: Definition, generic: bool, iid: bool, steps: int, fixed_margin: bool) -> Derivation:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 import numerics
+from numerics.api import symbolic
 from numerics.api.records import Record
 from numerics.cli import sweep
 from numerics.cli.table import run as run_table
@@ -55,7 +56,17 @@ def table(arguments: Namespace) -> None:
     run_table(arguments)
 
 
+def check(arguments: Namespace) -> int:
+    review = symbolic.check(**_keywords(arguments))
+    show(json.dumps([finding.to_dict() for finding in review], indent=2) if "json" in arguments else review)
+    return 0 if review else 1
+
+
 def verify(arguments: Namespace) -> int:
+    if "line" in arguments:
+        comparison = symbolic.verify_line(arguments.line, *arguments.equations)
+        show(json.dumps(comparison.to_dict(), indent=2) if "json" in arguments else comparison)
+        return 0 if comparison else 1
     reports = numerics.verify(*arguments.equations)
     failed = [report.equation for report in reports if not report.passed]
     if "json" in arguments:

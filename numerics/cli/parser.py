@@ -48,7 +48,9 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, argument_default=argparse.SUPPRESS, **settings)
         # By itself argparse takes -1/2, -1e-3, -inf and -sign(z) for options.
-        self._negative_number_matcher = re.compile(r"-([\d.(z]|inf|nan|kappa|\w+\()", re.IGNORECASE)
+        self._negative_number_matcher = re.compile(
+            r"-([\d.(z\\]|inf|nan|kappa|\w+\(|.*[\\^_{ ])(?<!--)", re.IGNORECASE
+        )
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
@@ -173,6 +175,23 @@ def build_parser() -> argparse.ArgumentParser:
     verify = command("verify", "check the paper's equations against the derivation", "json")
     verify.add_argument(
         "equations", nargs="*", default=[], metavar="EQUATION", help="1 to 89 or A1 to A8 (default: all)"
+    )
+    verify.add_argument(
+        "--line", metavar="LATEX", help="compare this formula with the right side of one equation"
+    )
+    check = command("check", "check each displayed relation of your own derivation", "force")
+    check.add_argument("file", metavar="FILE", help="a .tex or Markdown file, or - for standard input")
+    check.add_argument("--json", action="store_true", help="print a list, with an entry for each relation")
+    check.add_argument(
+        "--report", metavar="FILE", help="write the typeset lines and their verdicts to this .html file"
+    )
+    check.add_argument(
+        "--paper",
+        action="store_true",
+        help="compare each numbered line with the paper's equation of that number",
+    )
+    check.add_argument(
+        "--seconds", metavar="S", help="the time after which a relation is undecided (default: 20)"
     )
     derive = command("derive", "show the steps of the replica calculation", *own, "force")
     derive.add_argument("--weights", help="as for energy, or generic for any prior (default: spherical)")

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
@@ -140,9 +141,17 @@ def _content(source: str | os.PathLike[str]) -> bytes:
     raise InputError(f"{label} is {fault}")
 
 
-def _text(content: bytes) -> str:
+def read_text(source: str) -> str:
+    """From a file, or from standard input for "-"."""
+    if source == "-" and sys.stdin is None:
+        raise InputError("cannot read standard input: it is closed")
+    content = sys.stdin.buffer.read(MOST_BYTES + 1) if source == "-" else _content(source)
+    return _text(content, "the file is not text; give the .tex or Markdown source, in UTF-8")
+
+
+def _text(content: bytes, fault: str = "the file is neither text nor .npy; save it as CSV in UTF-8") -> str:
     # UTF-8, -16 or -32. Numbers are ASCII in any legacy code page, and a title need not be legible.
     text = content.decode(json.detect_encoding(content), "replace")
     if re.search(r"[\x00-\x08\x0e-\x19]", text):
-        raise InputError("the file is neither text nor .npy; save it as CSV in UTF-8")
+        raise InputError(fault)
     return re.sub("[\ufeff\u200b\x1a]", "", re.sub("\r\n?", "\n", text)).replace("\N{MINUS SIGN}", "-")

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -165,9 +166,20 @@ def own_data():
         report("reading 1000 rows of 1000 numbers", f"{seconds:.1f} s", "a few seconds", seconds < 6)
 
 
+def checking():
+    notes = HERE.parent / "derivations" / "notes"
+    setup = f"from pathlib import Path; from derivations import check; notes = Path({str(notes)!r})"
+    relations = sum(len(re.findall("% (?:equal|different)", path.read_text())) for path in notes.glob("*/*"))
+    (seconds,) = timed(setup, "[check(path.read_text()) for path in notes.glob('*/*')]")
+    each = seconds / relations
+    report(f"check, {relations} relations, half with a slip", f"{each:.2f} s each", "about 1 s", each < 1.5)
+    (seconds,) = timed(setup, "check((notes / 'appendix_b1.md').read_text())")
+    report("check, Appendix B.1", f"{seconds:.0f} s", "about 1 min", seconds < 90)
+
+
 CASES = {
     case.__name__: case
-    for case in (one_step, binary_capacity, steps, curve, large_spectrum, searches, own_data)
+    for case in (one_step, binary_capacity, steps, curve, large_spectrum, searches, own_data, checking)
 }
 
 if __name__ == "__main__":

@@ -27,7 +27,10 @@ COMPLETE = sorted(line for line in QUOTED | DEMO if " " in line and not re.searc
 
 
 def play(session, run):
-    """Run a console block. `cat` supplies a file, and a command that prints only an error has to exit with 2."""
+    """Run a console block. `cat` supplies a file, and a command that prints only an error has to exit with 2.
+
+    One that finds a slip exits with 1.
+    """
     before, *examples = re.split(r"^\$ ", session, flags=re.MULTILINE)
     assert examples and not before
     for example in examples:
@@ -38,7 +41,7 @@ def play(session, run):
             continue
         assert program == "rademacher", f"cannot run {command}"
         status, out, err = run(*arguments)
-        assert status == (0 if out else 2), err
+        assert status == (2 if not out else int(": different: " in out)), err
         assert doctest.OutputChecker().check_output(expected, out or err, doctest.ELLIPSIS), out or err
 
 

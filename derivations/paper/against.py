@@ -1,0 +1,225 @@
+"""A reader's LaTeX against the paper's equations, and the check of a reader's own lines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from derivations.errors import NotDerivable
+from derivations.notation.text import from_prose
+from derivations.paper import reader
+from derivations.paper.reader import Comparison
+from derivations.paper.record import Record
+from derivations.reading import lines as given_lines
+from derivations.reading import matrices
+from derivations.reading.chains import Display
+from derivations.reading.document import SECONDS, Document
+from derivations.reading.errors import SizesDiffer, Unknown, Unread
+from derivations.reading.facts import Known, Value
+from derivations.reading.findings import Finding, Review
+from derivations.reading.functions import Remainder
+from derivations.reading.gaussians import as_averages
+from derivations.reading.heads import head_of
+from derivations.reading.judging import guarded
+from derivations.reading.macros import Token
+from derivations.reading.names import Name
+from derivations.reading.parsing import parse_text
+from derivations.reading.relations import Reading, Relation
+from derivations.reading.source import Piece
+from derivations.reading.syntax import NOTHING, Node, product, typeset
+from derivations.reading.usage import usage_of
+
+_COUNTS = Known(seen=frozenset(map(Name, "rdm")))
+
+
+def check(*lines: Any, paper: bool = False, seconds: float = SECONDS) -> Review:
+    r"""Check a derivation. Each line is LaTeX or SymPy: a relation, or a formula that should equal the line before it.
+
+    A line may also be a comment `% assume: …`, or a whole text with displays. With `paper`, a relation with a number
+    is compared with that equation of the paper. One that takes more than `seconds` is undecided.
+
+    >>> [found.outcome for found in check(r"\int Dz\, e^{h z}", "e^{h^2/2}", r"\cosh(h^2/2) + \sinh(h^2)")]
+    ['equal', 'different']
+    >>> check(r"\int Dz\, (h + \sqrt{q} z)^2 = h^2 + 2q")[0].mend
+    'holds with 1 for 2 in 2 q'
+    """
+    if not isinstance(seconds, int | float) or not 0 < seconds <= 3600:
+        raise ValueError("seconds must be a number above 0, and at most 3600")
+    found = document(given_lines.of_lines(lines), paper, seconds)
+    if not len(review := Review._of(found)):
+        raise ValueError("there is nothing to check: give a relation, or two lines")
+    return review
+
+
+def document(displays: Sequence[Display], paper: bool, seconds: float) -> Document:
+    return (
+        Document(displays, seconds, _COUNTS, partial(_revised, seconds))
+        if paper
+        else Document(displays, seconds)
+    )
+
+
+def check_line(line: Any, equation: int | str) -> Comparison:
+    r"""Is `line` the right-hand side of this equation, as derived? Any of the equation's lines will do.
+
+    It may be LaTeX, a SymPy expression, equation or matrix, or a `Line`. Symbols are matched by name, whatever their
+    assumptions, and range over the paper's domain. An extremum is understood.
+
+    >>> check_line(r"\frac{r}{2} (Q \hat Q + (r - 1) q_0 \hat q_0)", 49)
+    equal: the difference cancels symbolically
+    >>> r, Q, Qh, q, qh = sp.symbols("r Q Q_hat q0 q0_hat")
+    >>> check_line(r * (Q * Qh + r * q * qh) / 2, 49).difference
+    q0*q0_hat*r/2
+    """
+    from derivations.paper.ledger import find
+
+    record = find(equation)
+    if not isinstance(line, str):
+        return reader.compared(line, record)
+    results: list[Comparison] = []
+
+    def last(finding: Finding, relation: Relation) -> Finding:
+        results[:] = [Comparison("undecided", record.equation, f"the line was not read: {finding.reason}")]
+
+        def work(_: list[Finding]) -> Finding:
+            results[0] = _compared(relation, record)[0]
+            return finding
+
+        if (
+            relation.sides[1] is not NOTHING
+            and (outcome := guarded(relation, 3 * SECONDS, work)) is not finding
+        ):
+            results[0] = replace(
+                results[0],
+                method=f"the line was not read: {outcome.reason}"
+                if outcome.outcome == "unread"
+                else outcome.reason,
+            )
+        return finding
+
+    displays = given_lines.of_lines(["0", line])
+    for display in displays:
+        display.comments.append(Piece("directive", [Token("given")], 0))
+    for finding in Document(displays, SECONDS, _COUNTS, last):
+        if finding.reason.startswith("the assumption"):
+            return Comparison("undecided", record.equation, finding.reason)
+    if not results:
+        raise ValueError("line is empty")
+    return results[0]
+
+
+def _auxiliary() -> tuple[Value, ...]:
+    """The paper's Ψ_w and Ψ_out as they are derived, for a line that uses them and does not define them."""
+    from derivations.paper.ledger import find
+
+    claims = (claim for number in (54, 55, 66) for claim in find(number).built)
+    named = ((head_of(parse_text(claim.name), NOTHING, Known()), claim.derived) for claim in claims)
+    return tuple(
+        Value(head.name, product(Node("sympy", value=expr)), usage_of([]), 0) for head, expr in named if head
+    )
+
+
+def _compared(relation: Relation, record: Record) -> tuple[Comparison, Reading | None]:
+    """Its right side, with the names in it that the text defines here or just below."""
+    has_auxiliary = any(name.stem == "Psi" for name in relation.usage.names)
+    known = replace(
+        relation.known,
+        values=(*(_auxiliary() if has_auxiliary else ()), *relation.known.values),
+        habits=frozenset({"integrands"}),
+    )
+    known = known.given(fact for fact in relation.facts if fact.text.startswith("the definition on"))
+    try:
+        reading = replace(relation, sides=relation.sides[1:], known=known).read()
+    except SizesDiffer as error:
+        if not record.matrices:
+            raise
+        return reader.of_rows(max(error.sizes, key=sp.count_ops), record), None
+    except (Unknown, NotDerivable) as error:
+        return Comparison("undecided", record.equation, str(error)), None
+    return reader.compared(_line_of(reading), record), reading
+
+
+def _line_of(reading: Reading) -> sp.Basic:
+    line = as_averages(reading.sides[0].replace(Remainder, lambda *_: sp.S.Zero))
+    return (
+        matrices.settled(reading.scope, line) if matrices.is_matrix(line) and reading.scope.blocks else line
+    )
+
+
+def _sets_a_misprint(relation: Relation, record: Record) -> bool:
+    """Whether the prose gives a symbol the value that the ledger corrects, as the paper does with Q̂ = 1."""
+    values = Known().given(fact for fact in relation.facts if fact.kind == "number").values
+    for claim in (claim for claim in record.built if claim.corrected is not None and claim.printed.is_Number):
+        with suppress(Unread):
+            head = head_of(parse_text(claim.name), NOTHING, Known())
+            if head and any(
+                value.name == head.name and typeset(value.body) == str(claim.printed) for value in values
+            ):
+                return True
+    return False
+
+
+def _revised(seconds: float, finding: Finding, relation: Relation) -> Finding:
+    """The comparison with the paper, where it gives a verdict. A slip within the text itself stands."""
+    from derivations.paper.ledger import LEDGER
+
+    if (record := LEDGER.get(relation.number.upper())) is None:
+        return finding
+    finding = replace(finding, ledger=record.verdict)
+    if (
+        relation.sides[1] is NOTHING
+        or not (record.built or record.matrices)
+        or finding.outcome == "different"
+    ):
+        return finding
+    subject = f"eq. ({record.equation}), as derived"
+    erratum = f". The ledger's erratum: {from_prose(record.note).rstrip('.')}" * (
+        record.verdict == "misprint"
+    )
+
+    def work(_: list[Finding]) -> Finding:
+        comparison, reading = _compared(relation, record)
+        read = replace(finding, read=finding.read or str(reading or ""), _latex=relation.typeset())
+        if comparison and _sets_a_misprint(relation, record):
+            return replace(
+                read,
+                outcome="different",
+                reason=f"its formula is that of {subject}, but not the value that the text puts in{erratum}",
+            )
+        if comparison:
+            reason = (
+                f"its right side is that of {subject}: {comparison.method}"
+                + f". {comparison.note.rstrip('.')}" * bool(comparison.note)
+            )
+            return replace(read, outcome="equal", reason=reason, domain=comparison.domain)
+        if comparison.outcome == "undecided":
+            return replace(
+                read,
+                outcome="undecided",
+                reason=f"it could not be compared with {subject}: {comparison.method}",
+                ledger="",
+            )
+        if finding.outcome == "equal" and record.verdict == "misprint" and not comparison.note:
+            return finding  # a line of the equation that the ledger does not hold
+        witness = "; ".join(
+            repr(replace(comparison, note="")).removeprefix("different").strip(":, ").splitlines()
+        )
+        different = replace(
+            read, outcome="different", reason=f"its right side is not that of {subject}{erratum}"
+        )
+        return replace(
+            different,
+            point=comparison.point,
+            values=comparison.values,
+            _witness=witness,
+            _latex=relation.typeset(relation.sides[1]),
+        )
+
+    revised = guarded(relation, seconds, work)
+    is_unchecked = finding.outcome == "definition" and not finding.reason.startswith("it gives")
+    return replace(revised, ledger=record.verdict) if revised.ledger or is_unchecked else finding

@@ -1,0 +1,1 @@
+"""Read a derivation in LaTeX, and check each of its relations."""
