@@ -97,7 +97,8 @@ class _Judge:
                 return _Outcome(kind, point, seen[0], "the evaluation did not settle")
             if accuracy.digits is None and self._is_rounding(point, seen[-1]):
                 return _Outcome("imprecise", point, reason="rounding hides the values")
-            return _Outcome("differ", point, seen[-1])
+            # The last rung is jittered, which would show where a side is exactly zero.
+            return _Outcome("differ", point, seen[0 if self.digits > 12 else -1])
         except NotReal:
             return _Outcome("outside", point, reason="the formula is not real")
         except TooCostly as error:

@@ -260,7 +260,7 @@ class Integrator:
                 ends.append(ends[-1] + side * max(2, abs(ends[-1]) * (0.25 if doubling < 4 else 3)))
                 tail.append(self._panel(function, *sorted(ends[-2:])))
                 size += tail[-1][2]
-                is_rising = abs(function(ends[-1])) > abs(function(ends[-2]))
+                is_rising = abs(function(ends[-1])) > 10 * abs(function(ends[-2])) > 0  # by more than noise
                 rises |= is_rising
                 if tail[-1][2] <= self._tolerance * size / 100 and not is_rising:
                     break

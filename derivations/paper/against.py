@@ -146,6 +146,14 @@ def _compared(relation: Relation, record: Record) -> tuple[Comparison, Reading |
 
 def _line_of(reading: Reading) -> sp.Basic:
     line = as_averages(reading.sides[0].replace(Remainder, lambda *_: sp.S.Zero))
+    # The paper writes w̃ for the replicas of one weight.
+    line = line.xreplace(
+        {
+            s: sp.Symbol(name.stem, real=True)
+            for s, name in reading.scope.named.items()
+            if name.marks == (r"\tilde",) and isinstance(s, sp.Symbol)
+        }
+    )
     return (
         matrices.settled(reading.scope, line) if matrices.is_matrix(line) and reading.scope.blocks else line
     )

@@ -168,6 +168,8 @@ def _choices(relation: Relation, plain: Attempt | None) -> list[list[Fact]]:
             left ^ right,
         )
 
+    lonely |= {Name("V")} if plain and len({side.has(V) for side in plain.reading.sides}) == 2 else set()
+
     def counts(fact: Fact) -> bool:
         """ "At m = 1" is no licence to put that into both sides, and a relation that has a limit takes no other."""
         if fact.kind == "limit":

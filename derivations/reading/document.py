@@ -92,6 +92,14 @@ class Document:
                 yield from self._of_step(display, words["step"])
             else:
                 ahead = [fact for chain in later if (fact := defined_by(chain, state.known))]
+                prose = [
+                    piece
+                    for other in self._displays[place + 1 : place + 1 + _LOOK_AHEAD]
+                    for piece in other.prose
+                ]
+                ahead += [
+                    fact for fact in self._mentioned(prose) if fact.kind == "number" and not _is_passing(fact)
+                ]
                 yield from self._of_display(display, "given" in words, [*ahead, *limits, *before])
             state.known = state.known.given(laws)
 
@@ -134,7 +142,7 @@ class Document:
             *(replace(value, usage=usage) for value in named),
         )
         relation = Relation(
-            tuple(main.sides[:2]), "=", main.signs[0].line, replace(self._state.known, values=values), usage
+            tuple(main.sides[:2]), "=", main.signs[0].line, Known(values, self._state.known.bounds), usage
         )
         yield (
             finding := main.unread(0)
@@ -157,6 +165,11 @@ class Document:
                     line=line,
                     _latex=" = ".join(typeset(side, finding._wrong) for side in chain.sides),
                 )
+            elif not (finding or finding.mend):
+                reason = (
+                    f"it abbreviates a part of line {finding.line}, which did not pass; the slip may be here"
+                )
+                yield Finding(line, "undecided", reason, from_latex(latex), _latex=latex)
             else:
                 yield Finding(
                     line,

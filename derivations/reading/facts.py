@@ -51,6 +51,7 @@ class Known:
     ends: Mapping[str, Node] = field(default_factory=dict)
     seen: frozenset[Name] = frozenset()
     called: frozenset[Name] = frozenset()
+    matrices: frozenset[Name] = frozenset()  # that have stood in a trace or a determinant
     habits: frozenset[str] = frozenset()  # what a writer may have taken for granted; see `attempts`
 
     def with_value(self, value: Value) -> Known:
@@ -62,6 +63,7 @@ class Known:
             ends={**self.ends, **usage.ends},
             seen=self.seen | usage.names,
             called=self.called | usage.called,
+            matrices=self.matrices | usage.matrices,
         )
 
     def given(self, facts: Iterable[Fact]) -> Known:

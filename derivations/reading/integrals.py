@@ -249,7 +249,11 @@ def _is_a_matrix(scope: Scope, measure: Node, head: Node) -> bool:
     return (
         measure.text == "d"
         and is_capital
-        and (is_bold(head) or base in scope.usage.matrices or len(scope.usage.families.get(base, ())) == 2)
+        and (
+            is_bold(head)
+            or base in scope.usage.matrices | scope.known.matrices
+            or len(scope.usage.families.get(base, ())) == 2
+        )
     )
 
 

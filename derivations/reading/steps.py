@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,15 +17,15 @@ from derivations.checks.equality import identical
 from derivations.checks.verdict import Verdict
 from derivations.models import multipliers, rotational, spectra
 from derivations.objects.averages import Average, DualAverage
-from derivations.objects.nodes import Extremum, Haar
+from derivations.objects.nodes import Extremum, Haar, Minimum
 from derivations.objects.ranges import Within
 from derivations.reading import matrices, mends
 from derivations.reading.approximations import Claim
 from derivations.reading.attempts import Attempt
-from derivations.reading.errors import Unread
+from derivations.reading.errors import FAILURES, Unread
 from derivations.reading.explaining import differing, domain_of, found
 from derivations.reading.facts import Bounds, Known, Value
-from derivations.reading.findings import Finding
+from derivations.reading.findings import Finding, Outcome
 from derivations.reading.heads import head_of, value_of
 from derivations.reading.judging import guarded
 from derivations.reading.macros import Token, joined
@@ -54,6 +55,8 @@ class Steps:
     def __init__(self) -> None:
         self._lines: dict[int, Line] = {}
         self._bounds: dict[int, dict[str, Bounds]] = {}  # to which a variable has been confined
+        self._doubtful: dict[int, int] = {}  # the steps that did not pass, with their sources
+        self._unsound: set[int] = set()  # those whose source did not pass, and could not be put right
         self._ansatz: tuple[Value, ...] = ()
 
     def check(self, comment: Sequence[Token], relation: Relation, seconds: float) -> Finding:
@@ -75,40 +78,52 @@ class Steps:
         reading = replace(relation, sides=relation.sides[1:], known=known, own=True).read()
         name, (expr,) = typeset(relation.sides[0]), reading.sides
         so_far[0] = replace(so_far[0], read=str(reading))
+        self._lines[number] = Line(name, expr)
         if said["rule"]:
-            step = Step(
-                name, expr, previous=self._lines[source], rule=RULES[said["rule"]], arguments=arguments
-            )
-            self._lines[number] = step
-            verdict, reason = step.check(), f"{step.rule.title}, from the line of step {source}"
+            self._lines[number] = step = self._step(name, expr, source, RULES[said["rule"]], arguments)
+            self._doubtful[number] = source  # until it has passed, since time may run out
+            if step.previous is self._lines[source] and source in self._doubtful:
+                self._unsound.add(number)
+            if step.check():
+                del self._doubtful[number]
+            verdict, reason = step.check(), f"{step.rule.title}, from step {source}"
+            outcome: Outcome = "equal"
         else:
-            self._lines[number] = Line(name, expr)
-            if source and self._lines[source].expr.has(expr):
-                return found(relation, "definition", f"it names a part of step {source}", reading)
-            if not source and _ours(expr) is None:
-                return found(relation, "definition", "it is given", reading)
-            verdict = _same(self._expected(number, source), expr)
-            reason = f"it is no part of step {source}" if source else "it is our own starting line"
-            if verdict:
-                return found(
-                    relation, "definition", f"it names a part of step {source}" if source else reason, reading
-                )
+            self._doubtful[number] = source
+            outcome = "definition"
+            reason = f"it names a part of step {source}" if source else "it is given"
+            is_plain = self._lines[source].expr.has(expr) if source else _ours(expr) is None
+            if is_plain or (verdict := _same(self._expected(number, source), expr)):
+                del self._doubtful[number]
+                return found(relation, outcome, reason, reading)
         if verdict.outcome != "false":
             finding = found(
                 relation,
-                "equal" if verdict else "undecided",
+                outcome if verdict else "undecided",
                 f"{reason}: {verdict._covering(0, '').method}",
                 reading,
             )
-            return replace(finding, domain=verdict.domain or domain_of(reading))
-        so_far.append(
-            replace(
-                found(relation, "different", f"{reason}: {verdict}", reading),
-                point=verdict.point,
-                values=verdict.values,
-                _witness=verdict.witness,
+            return replace(finding, domain=domain_of(reading, verdict.domain))
+        finding = found(relation, "different", f"the line does not follow ({reason})", reading)
+        so_far.append(replace(finding, point=verdict.point, values=verdict.values, _witness=verdict.witness))
+        return self._mended(number, source, reading, so_far)
+
+    def _step(self, name: str, expr: sp.Expr, source: int, rule: Rule, arguments: tuple[Any, ...]) -> Step:
+        """From the line before as it should have been, or else as it was written, so that a slip is reported once."""
+        earlier = [self._lines[source]]
+        with suppress(*FAILURES):
+            earlier[:0] = (
+                [Line(name, self._expected(source, self._doubtful[source]))]
+                if source in self._doubtful.keys() - self._unsound
+                else []
             )
+        steps = [Step(name, expr, previous=line, rule=rule, arguments=arguments) for line in earlier]
+        return next(
+            (step for step in steps[:-1] if step.check()),
+            steps[-1] if not steps[1:] or steps[-1].check() else steps[0],
         )
+
+    def _mended(self, number: int, source: int, reading: Reading, so_far: list[Finding]) -> Finding:
         expected = self._expected(number, source)
 
         def claim_of(changed: Reading) -> Claim:
@@ -117,19 +132,23 @@ class Steps:
         attempt = Attempt(
             reading, claim_of(reading), f"step {number} follows from step {source}" * bool(source)
         )
-        attempt.verdict = _same(expected, expr)
-        if attempt.verdict.outcome == "false":
-            so_far.append(differing(attempt, None))
-            return differing(attempt, mends.find(reading, attempt.verdict, claim_of))
-        return so_far[-1]
+        attempt.verdict = _same(expected, reading.sides[0])
+        if attempt.verdict.outcome != "false":
+            return so_far[-1]
+        so_far.append(differing(attempt, None))
+        return differing(attempt, mends.find(reading, attempt.verdict, claim_of))
 
     def _expected(self, number: int, source: int) -> sp.Expr:
         """What the line should be: the rule's result, the nearest part of the whole, or our own starting line."""
         line = self._lines[number]
         if isinstance(line, Step):
-            return (
-                line.before if line.rule.route is routes.identity else line.rule(line.before, *line.arguments)
-            )
+            # The comment leaves out the arguments of an identity, whose line before will then do.
+            with suppress(*FAILURES if line.rule.route is routes.identity else ()):
+                return line.rule(
+                    line.before.replace(lambda node: isinstance(node, Minimum), Minimum.as_envelope),
+                    *line.arguments,
+                )
+            return line.before
         if not source:
             return _ours(line.expr)
         whole, ours = self._lines[source].expr, set(sp.preorder_traversal(line.expr))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from derivations.reading import vocabulary as words
 from derivations.reading.macros import Stream, Token, joined
@@ -34,7 +35,18 @@ def tidied(tokens: list[Token]) -> list[Token]:
         else:
             found.append(token._replace(spaced=spaced))
             spaced = False
-    return _with_bars(_with_tables(_with_sized_brackets(found)))
+    return _with_bars(_with_tables(_with_sized_brackets(_with_changes(found))))
+
+
+def _with_changes(tokens: list[Token]) -> list[Token]:
+    """Δq is one name, unless Δ also stands by itself."""
+    following = [after for token, after in pairwise([*tokens, Token("")]) if token.text == r"\Delta"]
+    if all(
+        not after.spaced and (after.text in words.GREEK or re.fullmatch("[A-Za-z]", after.text))
+        for after in following
+    ):
+        return [token._replace(text=words.CHANGE) if token.text == r"\Delta" else token for token in tokens]
+    return tokens
 
 
 def _without_typography(stream: Stream) -> Iterator[Token]:

@@ -24,7 +24,8 @@ COMMANDS = ELEMENTARY | OPERATORS | JOINS | _commands("infty dots top at step") 
 SIGNS = frozenset({"+", "-", r"\pm", r"\mp"})
 EQUALITIES = frozenset({"=", r"\equiv", "=:", r"\simeq", r"\propto"})
 RELATIONS = EQUALITIES | {"<", ">"} | _commands("le ge ne ll gg sim in to")
-ACCENTS = _commands("hat tilde bar check dot ddot breve underline")
+CHANGE = "\\Delta "  # in Δq, which is one name
+ACCENTS = _commands("hat tilde bar check dot ddot breve underline") | {CHANGE}
 MARKS = ACCENTS | _commands("mathbf mathbb mathcal mathrm mathsf mathfrak overline")
 BRACKETS = {
     "(": ")",
