@@ -14,7 +14,7 @@ from derivations.objects.averages import Cascade, GaussianAverage, LabelAverage,
 from derivations.objects.nodes import Haar, Minimum, Moreau
 from derivations.objects.parisi import ParisiMatrix
 from derivations.objects.tails import GaussianMass, H
-from derivations.paper.against import check, check_line
+from derivations.paper.checking import check, check_line
 from derivations.paper.reader import Comparison
 from derivations.reading.findings import Finding, Review
 from derivations.step import Line, Step

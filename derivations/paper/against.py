@@ -1,4 +1,4 @@
-"""A reader's LaTeX against the paper's equations, and the check of a reader's own lines."""
+"""A reader's LaTeX against the paper's equations."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import sympy as sp
 
@@ -21,7 +20,7 @@ from derivations.reading.chains import Display
 from derivations.reading.document import SECONDS, Document
 from derivations.reading.errors import SizesDiffer, Unknown, Unread
 from derivations.reading.facts import Known, Value
-from derivations.reading.findings import Finding, Review
+from derivations.reading.findings import Finding
 from derivations.reading.functions import Remainder
 from derivations.reading.gaussians import as_averages
 from derivations.reading.heads import head_of
@@ -37,25 +36,6 @@ from derivations.reading.usage import usage_of
 _COUNTS = Known(seen=frozenset(map(Name, "rdm")))
 
 
-def check(*lines: Any, paper: bool = False, seconds: float = SECONDS) -> Review:
-    r"""Check a derivation. Each line is LaTeX or SymPy: a relation, or a formula that should equal the line before it.
-
-    A line may also be a comment `% assume: …`, or a whole text with displays. With `paper`, a relation with a number
-    is compared with that equation of the paper. One that takes more than `seconds` is undecided.
-
-    >>> [found.outcome for found in check(r"\int Dz\, e^{h z}", "e^{h^2/2}", r"\cosh(h^2/2) + \sinh(h^2)")]
-    ['equal', 'different']
-    >>> check(r"\int Dz\, (h + \sqrt{q} z)^2 = h^2 + 2q")[0].mend
-    'holds with 1 for 2 in 2 q'
-    """
-    if not isinstance(seconds, int | float) or not 0 < seconds <= 3600:
-        raise ValueError("seconds must be a number above 0, and at most 3600")
-    found = document(given_lines.of_lines(lines), paper, seconds)
-    if not len(review := Review._of(found)):
-        raise ValueError("there is nothing to check: give a relation, or two lines")
-    return review
-
-
 def document(displays: Sequence[Display], paper: bool, seconds: float) -> Document:
     return (
         Document(displays, seconds, _COUNTS, partial(_revised, seconds))
@@ -64,23 +44,8 @@ def document(displays: Sequence[Display], paper: bool, seconds: float) -> Docume
     )
 
 
-def check_line(line: Any, equation: int | str) -> Comparison:
-    r"""Is `line` the right-hand side of this equation, as derived? Any of the equation's lines will do.
-
-    It may be LaTeX, a SymPy expression, equation or matrix, or a `Line`. Symbols are matched by name, whatever their
-    assumptions, and range over the paper's domain. An extremum is understood.
-
-    >>> check_line(r"\frac{r}{2} (Q \hat Q + (r - 1) q_0 \hat q_0)", 49)
-    equal: the difference cancels symbolically
-    >>> r, Q, Qh, q, qh = sp.symbols("r Q Q_hat q0 q0_hat")
-    >>> check_line(r * (Q * Qh + r * q * qh) / 2, 49).difference
-    q0*q0_hat*r/2
-    """
-    from derivations.paper.ledger import find
-
-    record = find(equation)
-    if not isinstance(line, str):
-        return reader.compared(line, record)
+def of_latex(line: str, record: Record) -> Comparison:
+    """The last side of the line against the equation."""
     results: list[Comparison] = []
 
     def last(finding: Finding, relation: Relation) -> Finding:

@@ -78,7 +78,7 @@ def check(
 
 def verify_line(line: str, *equations: str) -> Comparison:
     """What `verify N --line` does."""
-    from derivations.paper.against import check_line
+    from derivations.paper.checking import check_line
 
     if len(equations) != 1:
         raise InputError("line must be compared with exactly one equation, as in verify 49 --line LATEX")

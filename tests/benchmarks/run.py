@@ -77,7 +77,9 @@ def binary_capacity():
     assert digits.strip() in process("-c", f"import numerics; print({call(0)})")[2]
     (first,) = timed("import numerics.api.answer", call(0))
     report("Krauth–Mézard capacity, 25 digits, after import", f"{first:.2f} s", "about 1 s", first < 1.5)
-    faster("the same, warm", median(timed(call(1), *[call(0)] * 3)), plain, 100)
+    # A capacity that was asked for before is remembered, so each call asks for one more digit.
+    calls = (call(0).replace("25", str(digits)) for digits in (25, 26, 27))
+    faster("the same, warm", median(timed(call(1), *calls)), plain, 100)
 
 
 def steps():
