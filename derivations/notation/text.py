@@ -104,7 +104,7 @@ def _group(tokens: Iterator[str]) -> str:
             token == "^"
             and len(script) > 1
             and re.search(r"\be ?$", text)
-            and re.fullmatch(r"[\w ]+", script)
+            and re.fullmatch(r"[\w √]+", script)
         ):
             script = f"^({script})"
         else:

@@ -18,6 +18,7 @@ from derivations.reading.parsing import parse_text
 from derivations.reading.source import Piece, pieces
 from derivations.reading.statements import Sign, Statement, statements
 from derivations.reading.syntax import Node, bracketed, product
+from derivations.reading.tidying import tidied
 from derivations.step import Line
 
 MOST_CHARACTERS = 2_000_000
@@ -78,9 +79,10 @@ def _of_latex(
         if token.text not in ("$$", r"\[", r"\]", r"\(", r"\)")
     ]
     *comments, display = pieces([Token(r"\[", number), *tokens, Token(r"\]", number)])
-    return comments, [
-        (statement, []) for statement in statements(display.tokens) if statement.signs or statement.sides[0]
-    ]
+    found = [statement for statement in statements(display.tokens) if statement.signs or statement.sides[0]]
+    if not found and (tokens := tidied(display.tokens)):  # punctuation has cut it into pieces
+        found = [Statement([tokens])]
+    return comments, [(statement, []) for statement in found]
 
 
 def _of_sympy(line: Any, number: int) -> tuple[Statement, list[Node]]:

@@ -116,5 +116,6 @@ def test_undecided_says_why(line, equation, reason):
 
 
 def test_text_is_never_run():
+    assert "was not read" in check_line("__import__('os').abort()", 49).method
     with pytest.raises(TypeError, match="SymPy expression"):
-        check_line("__import__('os').abort()", 49)
+        check_line(["r"], 49)
