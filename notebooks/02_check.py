@@ -65,7 +65,7 @@ for finding in review:
 #
 # ## The three slips
 #
-# The first is a factor. The wrong part is set in red.
+# The first is a factor. The wrong part is boxed.
 
 # %%
 factor, sign, exponent = (finding for finding in review if not finding)

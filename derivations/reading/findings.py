@@ -86,7 +86,8 @@ class Finding:
         )
 
     def _repr_markdown_(self) -> str:
-        formula = f"$$\n{self._latex}\n$$\n\n" if self._latex else ""
+        boxed = self._latex.replace(r"{\color{red} ", r"\boxed{")  # colours need an extension of MathJax
+        formula = f"$$\n{boxed}\n$$\n\n" if boxed else ""
         details = "".join(
             f"\n- {label}: {_escaped(text)}" for label, text in self._details if self.outcome != "definition"
         )
@@ -94,7 +95,10 @@ class Finding:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&$~|{}]", lambda match: "\\" + match[0], text)
+    """A comment that it suggests at its end is set as code."""
+    prose, mark, comment = text.partition("% assume:")
+    escaped = re.sub(r"[\\`*_\[\]<>&$~|{}]", lambda match: "\\" + match[0], prose)
+    return escaped + f"`{mark}{comment.replace('`', '')}`" * bool(mark)
 
 
 @dataclass(frozen=True, repr=False)
