@@ -101,10 +101,11 @@ def bound_in(node: sp.Basic) -> set[sp.Basic]:
 def free_edges(expr: sp.Basic) -> list[Edge]:
     """The edges that lie among the free symbols."""
     found = [*own_edges(expr), *(edge for argument in expr.args for edge in free_edges(argument))]
-    for variable in sorted(bound_in(expr), key=str):
+    bound = bound_in(expr)
+    for variable in sorted(bound, key=str):
         inside = [edge for edge in found if variable in edge.gap.free_symbols]
         found = [edge for edge in found if edge not in inside] + _without(variable, inside, expr)
-    bound = bound_in(expr)  # the limit of an inner integral may hold an outer variable
+    # The limit of an inner integral may hold an outer variable.
     return list(
         dict.fromkeys(edge for edge in found if edge.gap.free_symbols and not edge.gap.free_symbols & bound)
     )

@@ -31,6 +31,10 @@ Sizes = Mapping[sp.Symbol, Any]
 _MOST_TERMS = 500
 
 
+class TooManyTerms(NotImplementedError):
+    """Larger sizes would not do either."""
+
+
 class Jointly(sp.Expr):
     """Jointly(f, variables, covariance rows): a correlated Gaussian average, written out."""
 
@@ -143,7 +147,7 @@ def _average(average: Average, sizes: Sizes) -> sp.Expr:
         if isinstance(average, FiniteSum):
             terms *= len(law[0]) if integrand.has(member) else 1
             if terms > _MOST_TERMS:
-                raise NotImplementedError(f"a sum has over {_MOST_TERMS} terms")
+                raise TooManyTerms(f"a sum has over {_MOST_TERMS} terms")
             integrand = sp.Add(*(mass * integrand.subs(member, value) for value, mass in law[0]))
         elif isinstance(average, Lebesgue):
             integrand = integral(integrand, member, *law)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 Outcome = Literal["true", "false", "undecided"]
 Scope = Literal["exact", "exact at listed sizes", "numerical"]
@@ -81,3 +81,11 @@ def all_of(verdicts: Iterable[Verdict]) -> Verdict:
     joined = Verdict("true", "; ".join(methods), max((verdict.scope for verdict in seen), key=order.index))
     widest = max((verdict.domain for verdict in seen), key=len)
     return joined._covering(sum(verdict.points for verdict in seen), widest)
+
+
+def witness_as_data(
+    point: Mapping[str, float], values: Iterable[complex], names: Iterable[str]
+) -> dict[str, Any]:
+    """For JSON, which has no complex numbers."""
+    plain = (str(value) if isinstance(value, complex) else value for value in values)
+    return {"point": dict(point), **dict(zip(names, plain, strict=True))}

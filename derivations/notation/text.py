@@ -12,63 +12,15 @@ from derivations.notation.latex import latex
 from derivations.notation.width import TOKEN
 
 _SIGNS = {
-    **{
-        "sum": "Σ",
-        "prod": "Π",
-        "int": "∫",
-        "partial": "∂",
-        "infty": "∞",
-        "top": "ᵀ",
-        "otimes": " ⊗ ",
-        "to": " → ",
-    },
-    **{
-        "leq": " ≤ ",
-        "geq": " ≥ ",
-        "neq": " ≠ ",
-        "simeq": " ≃ ",
-        "approx": " ≈ ",
-        "sim": " ~ ",
-        "propto": " ∝ ",
-    },
-    **{
-        **{
-            "le": " ≤ ",
-            "ge": " ≥ ",
-            "ne": " ≠ ",
-            "equiv": " ≡ ",
-            "ll": " ≪ ",
-            "cdot": "·",
-            "times": " × ",
-            "mp": "∓",
-        },
-        **{"dots": "…", "lvert": "|", "rvert": "|", "prime": "′", "ell": "ℓ", "wedge": " ∧ ", "vee": " ∨ "},
-        **{"varepsilon": "ε", "vartheta": "θ", "varrho": "ρ"},
-        "ldots": "…",
-        "gg": " ≫ ",
-        "in": " ∈ ",
-        "mid": " | ",
-        "pm": "±",
-        "langle": "⟨",
-        "rangle": "⟩",
-        "lVert": "‖",
-        "rVert": "‖",
-    },
-    **{
-        "quad": "   ",
-        ",": " ",
-        ";": " ",
-        " ": " ",
-        "{": "{",
-        "}": "}",
-        "lambda": "λ",
-        "Lambda": "Λ",
-        "varphi": "φ",
-    },
-    **dict.fromkeys(
-        ("left", "right", "middle", "big", "Big", "!", "displaystyle", "textstyle", "limits"), ""
-    ),
-}
+    "sum": "Σ", "prod": "Π", "int": "∫", "partial": "∂", "infty": "∞", "top": "ᵀ", "prime": "′", "dots": "…", "ldots": "…",
+    "otimes": " ⊗ ", "times": " × ", "cdot": "·", "pm": "±", "mp": "∓", "wedge": " ∧ ", "vee": " ∨ ",
+    "leq": " ≤ ", "le": " ≤ ", "geq": " ≥ ", "ge": " ≥ ", "neq": " ≠ ", "ne": " ≠ ", "ll": " ≪ ", "gg": " ≫ ", "in": " ∈ ",
+    "simeq": " ≃ ", "approx": " ≈ ", "sim": " ~ ", "propto": " ∝ ", "equiv": " ≡ ", "to": " → ", "mid": " | ",
+    "langle": "⟨", "rangle": "⟩", "lVert": "‖", "rVert": "‖", "lvert": "|", "rvert": "|", "{": "{", "}": "}",
+    "lambda": "λ", "Lambda": "Λ", "varphi": "φ", "varepsilon": "ε", "vartheta": "θ", "varrho": "ρ", "ell": "ℓ",
+    "quad": "   ", ",": " ", ";": " ", " ": " ",
+    **dict.fromkeys(("left", "right", "middle", "big", "Big", "!", "displaystyle", "textstyle", "limits"), ""),
+}  # fmt: skip
 _FONTS = ("mathrm", "mathbf", "mathbb", "mathcal", "operatorname", "mathop", "substack", "mathsf", "mathfrak")
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "check": "\u030c"}
 _BELOW, _ABOVE = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"), str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

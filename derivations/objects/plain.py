@@ -43,6 +43,7 @@ def key(name: str) -> str:
     for old, new in (("*", "star"), ("lVert", "norm"), ("rVert", ""), (r"\mid", "given"), ("|", "given")):
         name = name.replace(old, new)
     name = re.sub(r"[\W_]", "", name).replace("lamda", "lambda")
+    name = re.sub(r"(?<=[a-z])[A-Z]{2,}$", lambda label: label[0].lower(), name)  # α_VC and α_vc
     return name.replace("hat", "") + "hat" if "hat" in name else name
 
 
@@ -207,16 +208,17 @@ def with_averages(expr: sp.Basic) -> sp.Basic:
     def averaged(integral: sp.Integral) -> sp.Expr:
         result = integral.function
         for variable, *ends in integral.limits:
-            constant, result = result.as_independent(variable, as_Add=False)
-            result = constant * _one_integral(result, variable, ends)
+            if ends in ([], [-sp.oo, sp.oo]):
+                constant, result = result.as_independent(variable, as_Add=False)
+                result = constant * _over_the_line(result, variable)
+            else:
+                result = sp.Integral(result, (variable, *ends))
         return result
 
     return expr.replace(lambda node: isinstance(node, sp.Integral), averaged)
 
 
-def _one_integral(integrand: sp.Expr, variable: sp.Symbol, ends: list[sp.Expr]) -> sp.Expr:
-    if ends not in ([], [-sp.oo, sp.oo]):
-        return sp.Integral(integrand, (variable, *ends))
+def _over_the_line(integrand: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     weighted = any(-(variable**2) / 2 in sp.Add.make_args(power.exp) for power in integrand.atoms(sp.exp))
     if weighted and isinstance(integrand, sp.Piecewise):  # SymPy has folded the density into each case
         bare = ((sp.powsimp(case * sp.exp(variable**2 / 2)), holds) for case, holds in integrand.args)

@@ -6,31 +6,14 @@ import sympy as sp
 
 from derivations import rules
 from derivations.algebra.matrices import stationary_matrix
-from derivations.objects.averages import GaussianAverage, LabelAverage, PriorAverage
-from derivations.objects.nodes import (
-    Det,
-    Extremum,
-    QuadraticForm,
-    Tr,
-    conjugate_matrix,
-    overlap_matrix,
-    the_only,
-)
-from derivations.paper.printed import (
-    NORMALISED,
-    REPLICAS,
-    lebesgue,
-    replicated_constraint,
-    replicated_prior,
-    step_at,
-    terms_with,
-)
+from derivations.objects.averages import LabelAverage, PriorAverage
+from derivations.objects.nodes import Det, Tr, conjugate_matrix, overlap_matrix, the_only
+from derivations.paper.picking import NORMALISED, lebesgue, step_at, terms_with
 from derivations.paper.record import Claim, Record
 from derivations.replica import action
 from derivations.replica.loss import boltzmann_factor
-from derivations.symbols import Q, V, X, a, alpha, b, beta, constraint, d, i, indexed, m, mu, r, w, y, z
+from derivations.symbols import Q, a, alpha, b, constraint, d, i, indexed, m, mu, r, y, z
 
-SITES, SAMPLES = (i, 1, d), (mu, 1, m)
 TRICK, DATA = "20_replicas#the-replica-trick", "20_replicas#the-average-over-the-data"
 MATRIX, SADDLE = "20_replicas#the-overlap-matrix-as-a-variable", "20_replicas#the-saddle-point"
 SPHERE = "20_replicas#on-the-sphere"
@@ -38,27 +21,23 @@ SPHERE = "20_replicas#on-the-sphere"
 
 def _boltzmann() -> list[Claim]:
     sample = indexed(y, mu), indexed(z, mu)
-    derived = sp.Product(boltzmann_factor()[constraint](*sample), SAMPLES)
-    return [Claim(r"\mathcal{I}(y\mid z)", sp.exp(-beta * sp.Sum(V(*sample), SAMPLES)), derived)]
+    derived = sp.Product(boltzmann_factor()[constraint](*sample), (mu, 1, m))
+    return [Claim(r"\mathcal{I}(y\mid z)", r"\exp(-\beta \sum_{\mu=1}^m V(y_\mu | z_\mu))", derived)]
 
 
 def _replicated() -> list[Claim]:
-    field = sp.Sum(indexed(w, i, a) * indexed(X, mu, i), SITES) / sp.sqrt(d)
-    product = sp.Product(constraint(indexed(y, mu), field), SAMPLES, REPLICAS)
-    weights = PriorAverage(product, indexed(w, i, a), [SITES, REPLICAS])
-    printed = LabelAverage(
-        GaussianAverage(weights, indexed(X, mu, i), [SAMPLES, SITES]), indexed(y, mu), [SAMPLES]
-    )
+    printed = r"""\E_{\{y_\mu\}} \E_{\{X_{\mu i}\}} \int dP_w(\{w_i^a\})
+        \prod_{a=1}^r \prod_{\mu=1}^m \I(y_\mu | \frac{1}{\sqrt{d}} \sum_{i=1}^d X_{\mu i} w_i^a)"""
     step = step_at(action.potential(), 41)
     return [Claim(step.name, printed, step.expr, step)]
 
 
 def _moments() -> list[Claim]:
     step = action.field_correlation().then(rules.second_moment)
-    total = sp.Sum(indexed(X, i) * indexed(w, i, a), SITES)
+    printed, corrected = r"\frac1d \sum_{i=1}^d X_i w_i^a", r"\frac{1}{\sqrt{d}} \sum_{i=1}^d X_i w_i^a"
     return [
-        Claim(step.name, sp.Sum(indexed(w, i, a) * indexed(w, i, b), SITES) / d, step.expr, step),
-        Claim("z^a", total / d, action.field(i, replica=(a,)), corrected=total / sp.sqrt(d)),
+        Claim(step.name, r"\frac1d \sum_{i=1}^d w_i^a w_i^b", step.expr, step),
+        Claim("z^a", printed, action.field(i, replica=(a,)), corrected=corrected),
     ]
 
 
@@ -67,7 +46,7 @@ def _jacobian() -> list[Claim]:
     one_entry = sp.integrate(sp.DiracDelta(d * z - total), (z, -sp.oo, sp.oo))
     derived = one_entry ** sp.summation(1, (a, 1, b), (b, 1, r))
     name = r"\int dQ \textstyle\prod_{a\leq b} \delta\left(dQ_{ab} - \sum_i w_i^a w_i^b\right)"
-    return [Claim(name, sp.S.One, derived, corrected=d ** (-r * (r + 1) / 2))]
+    return [Claim(name, "1", derived, corrected="d^{-r (r + 1)/2}")]
 
 
 def _kernel() -> list[Claim]:
@@ -76,31 +55,22 @@ def _kernel() -> list[Claim]:
     derived = integrand.as_independent(LabelAverage, as_Add=False)[0].replace(
         PriorAverage, lambda body, *_: body
     )
-    source = sp.Sum(QuadraticForm(conjugate_matrix, indexed(w, i, a), REPLICAS), SITES)
-    printed = sp.exp(-d / 2 * Tr(overlap_matrix, conjugate_matrix)) * sp.exp(source / 2)
+    printed = r"\exp(-\frac{d}{2} \operatorname{Tr} \Q \Qhat) \exp(\frac12 \sum_{i=1}^d \mathbf{w}_i^\top \Qhat \mathbf{w}_i)"
     return [Claim(r"\text{integrand}", printed, derived, step)]
-
-
-def _potential() -> sp.Expr:
-    return (
-        -Tr(overlap_matrix, conjugate_matrix) / 2
-        + sp.log(replicated_prior())
-        + alpha * sp.log(replicated_constraint())
-    )
 
 
 def _exponential() -> list[Claim]:
     integrand = step_at(action.potential(), 45).expr.args[0].subs(m, alpha * d)
-    printed = sp.exp(d * Extremum(_potential(), overlap_matrix, conjugate_matrix))
+    printed = r"\exp(d \operatorname{extr}_{\Q, \Qhat} \{\potential\})"
     return [Claim(r"\mathbb{E}\,\mathcal{Z}^r", printed, integrand, action.potential(), relation=r"\simeq")]
 
 
 def _terms() -> list[Claim]:
     step = action.potential()
     return [
-        Claim(step.name, _potential(), step.expr, step),
-        Claim(r"\Psi_w^{(r)}", replicated_prior(), the_only(step.expr, PriorAverage), step),
-        Claim(r"\Psi_\mathrm{out}^{(r)}", replicated_constraint(), the_only(step.expr, LabelAverage), step),
+        Claim(step.name, r"\potential", step.expr, step),
+        Claim(r"\Psi_w^{(r)}", r"\prior", the_only(step.expr, PriorAverage), step),
+        Claim(r"\Psi_\mathrm{out}^{(r)}", r"\constraint", the_only(step.expr, LabelAverage), step),
     ]
 
 
@@ -114,8 +84,8 @@ def _gaussian_prior() -> list[Claim]:
         )[0]
     )
     printed, corrected = (
-        -sp.log(Det(matrix)) / 2
-        for matrix in (2 * sp.pi * (1 + conjugate_matrix), (1 - conjugate_matrix) / (2 * sp.pi))
+        r"-\frac12 \log\det(2 \pi (I + \Qhat))",
+        r"-\frac12 \log\det(\frac{I - \Qhat}{2 \pi})",
     )
     derived, itself = normalised + r * lebesgue(), "it gives Ψ_w itself, and not its logarithm"
     conventions = {
@@ -125,19 +95,13 @@ def _gaussian_prior() -> list[Claim]:
     }
     return [
         Claim(r"\log\Psi_w^{(r)}", printed, derived, step, corrected, also=conventions),
-        Claim(
-            r"\mathbf{Q}^{-1}",
-            1 + conjugate_matrix,
-            inverse,
-            action.spherical_potential(),
-            1 - conjugate_matrix,
-        ),
+        Claim(r"\mathbf{Q}^{-1}", r"1 + \Qhat", inverse, action.spherical_potential(), r"1 - \Qhat"),
     ]
 
 
 def _eliminated() -> list[Claim]:
     step = action.spherical_potential()
-    printed = sp.log(Det(2 * sp.pi * overlap_matrix)) / 2 + alpha * sp.log(replicated_constraint())
+    printed = r"\frac12 \log\det(2 \pi \Q) + \alpha \log \constraint"
     return [
         Claim(
             step.name,

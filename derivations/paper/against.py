@@ -12,33 +12,27 @@ import sympy as sp
 from derivations.errors import NotDerivable
 from derivations.notation.text import from_prose
 from derivations.paper import reader
+from derivations.paper.printed import COUNTS, line_of
 from derivations.paper.reader import Comparison
 from derivations.paper.record import Record
 from derivations.reading import lines as given_lines
-from derivations.reading import matrices
 from derivations.reading.chains import Display
-from derivations.reading.document import SECONDS, Document
+from derivations.reading.document import Document
 from derivations.reading.errors import SizesDiffer, Unknown, Unread
 from derivations.reading.facts import Known, Value
-from derivations.reading.findings import Finding
-from derivations.reading.functions import Remainder
+from derivations.reading.findings import SECONDS, Finding
 from derivations.reading.gaussians import as_averages
 from derivations.reading.heads import head_of
 from derivations.reading.judging import guarded
-from derivations.reading.macros import Token
-from derivations.reading.names import Name
 from derivations.reading.parsing import parse_text
 from derivations.reading.relations import Reading, Relation
-from derivations.reading.source import Piece
 from derivations.reading.syntax import NOTHING, Node, product, typeset
 from derivations.reading.usage import usage_of
-
-_COUNTS = Known(seen=frozenset(map(Name, "rdm")))
 
 
 def document(displays: Sequence[Display], paper: bool, seconds: float) -> Document:
     return (
-        Document(displays, seconds, _COUNTS, partial(_revised, seconds))
+        Document(displays, seconds, COUNTS, partial(_revised, seconds))
         if paper
         else Document(displays, seconds)
     )
@@ -46,36 +40,32 @@ def document(displays: Sequence[Display], paper: bool, seconds: float) -> Docume
 
 def of_latex(line: str, record: Record) -> Comparison:
     """The last side of the line against the equation."""
-    results: list[Comparison] = []
+    relations: list[Relation] = []
 
-    def last(finding: Finding, relation: Relation) -> Finding:
-        results[:] = [Comparison("undecided", record.equation, f"the line was not read: {finding.reason}")]
-
-        def work(_: list[Finding]) -> Finding:
-            results[0] = _compared(relation, record)[0]
-            return finding
-
-        if (
-            relation.sides[1] is not NOTHING
-            and (outcome := guarded(relation, 3 * SECONDS, work)) is not finding
-        ):
-            results[0] = replace(
-                results[0],
-                method=f"the line was not read: {outcome.reason}"
-                if outcome.outcome == "unread"
-                else outcome.reason,
-            )
+    def keep(finding: Finding, relation: Relation) -> Finding:
+        relations.append(relation)
         return finding
 
-    displays = given_lines.of_lines(["0", line])
-    for display in displays:
-        display.comments.append(Piece("directive", [Token("given")], 0))
-    for finding in Document(displays, SECONDS, _COUNTS, last):
-        if finding.reason.startswith("the assumption"):
-            return Comparison("undecided", record.equation, finding.reason)
-    if not results:
+    # A formula by itself needs a line before it to become a relation.
+    displays = [replace(display, is_given=True) for display in given_lines.of_lines(["0", line])]
+    findings = list(Document(displays, SECONDS, COUNTS, keep))
+    if comment := next((finding for finding in findings if finding._subject == "assumption"), None):
+        return Comparison("undecided", record.equation, comment.reason)
+    if not relations:
         raise ValueError("line is empty")
-    return results[0]
+    stopped = findings[-1]
+    if (last := relations[-1]).sides[1] is not NOTHING:
+        found: list[Comparison] = []
+
+        def work(so_far: list[Finding]) -> Finding:
+            found.append(_compared(last, record)[0])
+            return so_far[0]
+
+        stopped = guarded(last, 3 * SECONDS, work)
+        if found:
+            return found[0]
+    is_unread = stopped.outcome != "undecided"
+    return Comparison("undecided", record.equation, "the line was not read: " * is_unread + stopped.reason)
 
 
 def _auxiliary() -> tuple[Value, ...]:
@@ -97,7 +87,7 @@ def _compared(relation: Relation, record: Record) -> tuple[Comparison, Reading |
         values=(*(_auxiliary() if has_auxiliary else ()), *relation.known.values),
         habits=frozenset({"integrands"}),
     )
-    known = known.given(fact for fact in relation.facts if fact.text.startswith("the definition on"))
+    known = known.given(fact for fact in relation.facts if fact.kind == "later")
     try:
         reading = replace(relation, sides=relation.sides[1:], known=known).read()
     except SizesDiffer as error:
@@ -106,22 +96,7 @@ def _compared(relation: Relation, record: Record) -> tuple[Comparison, Reading |
         return reader.of_rows(max(error.sizes, key=sp.count_ops), record), None
     except (Unknown, NotDerivable) as error:
         return Comparison("undecided", record.equation, str(error)), None
-    return reader.compared(_line_of(reading), record), reading
-
-
-def _line_of(reading: Reading) -> sp.Basic:
-    line = as_averages(reading.sides[0].replace(Remainder, lambda *_: sp.S.Zero))
-    # The paper writes w̃ for the replicas of one weight.
-    line = line.xreplace(
-        {
-            s: sp.Symbol(name.stem, real=True)
-            for s, name in reading.scope.named.items()
-            if name.marks == (r"\tilde",) and isinstance(s, sp.Symbol)
-        }
-    )
-    return (
-        matrices.settled(reading.scope, line) if matrices.is_matrix(line) and reading.scope.blocks else line
-    )
+    return reader.compared(as_averages(line_of(reading)), record), reading
 
 
 def _sets_a_misprint(relation: Relation, record: Record) -> bool:
@@ -159,40 +134,33 @@ def _revised(seconds: float, finding: Finding, relation: Relation) -> Finding:
         comparison, reading = _compared(relation, record)
         read = replace(finding, read=finding.read or str(reading or ""), _latex=relation.typeset())
         if comparison and _sets_a_misprint(relation, record):
-            return replace(
-                read,
-                outcome="different",
-                reason=f"its formula is that of {subject}, but not the value that the text puts in{erratum}",
-            )
+            reason = f"its formula is that of {subject}, but not the value that the text puts in{erratum}"
+            return replace(read, outcome="different", reason=reason)
         if comparison:
-            reason = (
-                f"its right side is that of {subject}: {comparison.method}"
-                + f". {comparison.note.rstrip('.')}" * bool(comparison.note)
-            )
-            return replace(read, outcome="equal", reason=reason, domain=comparison.domain)
-        if comparison.outcome == "undecided":
+            reason = ". ".join(filter(None, (comparison.method, comparison.note.rstrip("."))))
             return replace(
                 read,
-                outcome="undecided",
-                reason=f"it could not be compared with {subject}: {comparison.method}",
-                ledger="",
+                outcome="equal",
+                reason=f"its right side is that of {subject}: {reason}",
+                domain=comparison.domain,
             )
+        if comparison.outcome == "undecided":
+            reason = f"it could not be compared with {subject}: {comparison.method}"
+            return replace(read, outcome="undecided", reason=reason)
         if finding.outcome == "equal" and record.verdict == "misprint" and not comparison.note:
             return finding  # a line of the equation that the ledger does not hold
-        witness = "; ".join(
-            repr(replace(comparison, note="")).removeprefix("different").strip(":, ").splitlines()
-        )
-        different = replace(
-            read, outcome="different", reason=f"its right side is not that of {subject}{erratum}"
-        )
         return replace(
-            different,
+            read,
+            outcome="different",
+            reason=f"its right side is not that of {subject}{erratum}",
             point=comparison.point,
             values=comparison.values,
-            _witness=witness,
+            _witness="; ".join(filter(None, comparison._gap())),
             _latex=relation.typeset(relation.sides[1]),
         )
 
     revised = guarded(relation, seconds, work)
-    is_unchecked = finding.outcome == "definition" and not finding.reason.startswith("it gives")
-    return replace(revised, ledger=record.verdict) if revised.ledger or is_unchecked else finding
+    # With no verdict from the paper, the text's own stands, unless it has only taken the line on trust.
+    is_on_trust = finding.outcome == "definition" and finding._subject != "quantity"
+    has_verdict = revised.outcome in ("equal", "different")
+    return replace(revised, ledger=record.verdict) if has_verdict or is_on_trust else finding

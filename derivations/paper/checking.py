@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from derivations.paper.reader import Comparison, compared
-from derivations.reading.findings import Review
+from derivations.reading.findings import SECONDS, Review
 
 
-def check(*lines: Any, paper: bool = False, seconds: float = 20) -> Review:
+def check(*lines: Any, paper: bool = False, seconds: float = SECONDS) -> Review:
     r"""Check a derivation. Each line is LaTeX or SymPy: a relation, or a formula that should equal the line before it.
 
     A line may also be a comment `% assume: …`, or a whole text with displays. With `paper`, a relation with a number

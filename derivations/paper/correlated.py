@@ -24,32 +24,16 @@ from derivations.models.rotational import (
     v_w,
     v_w_hat,
 )
-from derivations.objects.averages import LabelAverage, PriorAverage, SpectralAverage
-from derivations.objects.nodes import Extremum, Haar, linear_terms
-from derivations.paper.free_energies import NAMES, extremised
-from derivations.paper.printed import E, half, one_step_exponential, terms_with
+from derivations.objects.nodes import Haar, linear_terms
+from derivations.paper.free_energies import FREE_ENERGY, NAMES
+from derivations.paper.picking import terms_with
 from derivations.paper.record import Claim, Record
 from derivations.replica.free_energy import free_energy as iid_free_energy
 from derivations.symbols import (
-    Lambda_x,
-    Lambda_y,
-    Q,
-    Q_hat,
     alpha,
     beta,
-    constraint,
-    eigenvalue,
     m,
-    q0,
-    q0_hat,
-    q1,
-    q1_hat,
-    u,
-    w,
     x,
-    xi0,
-    xi1,
-    y,
 )
 
 BLOCK = {m: x}
@@ -57,59 +41,47 @@ RS, ONE_STEP = "24_rotational#replica-symmetry", "24_rotational#one-step"
 BACK = "24_rotational#back-to-independent-entries"
 
 
-def _coupling(steps: int) -> sp.Expr:
-    inner = (chi_w, chi_u)
-    outer = (chi_w + x * v_w, chi_u - x * v_u) if steps else inner
-    blocks = (Haar(*outer, 0, 0) - Haar(*inner, 0, 0)) / x
-    return Haar(*inner, 0, 0) + blocks + q_w * Haar(*outer, 1, 0) - q_u * Haar(*outer, 0, 1)
-
-
-def _weights(steps: int) -> sp.Expr:
-    if not steps:
-        site = PriorAverage(sp.exp(-chi_w_hat / 2 * w**2 + sp.sqrt(q_w_hat) * xi0 * w), w)
-        return Extremum(
-            chi_w_hat / 2 * (chi_w + q_w) - q_w_hat / 2 * chi_w + E(sp.log(site), xi0), chi_w_hat, q_w_hat
-        )
-    site = PriorAverage(
-        sp.exp(-chi_w_hat / 2 * w**2 + (sp.sqrt(v_w_hat) * xi1 + sp.sqrt(q_w_hat) * xi0) * w), w
-    )
-    trace = (
-        chi_w_hat * (chi_w + v_w + q_w) - v_w_hat * (chi_w + x * (v_w + q_w)) - q_w_hat * (chi_w + x * v_w)
-    )
-    return Extremum(half * trace + E(sp.log(E(site**x, xi1)), xi0) / x, chi_w_hat, v_w_hat, q_w_hat)
-
-
-def _samples(steps: int) -> sp.Expr:
-    field = sp.sqrt(chi_u_hat) * u + sp.sqrt(q_u_hat) * xi0
-    if not steps:
-        average = LabelAverage(E(sp.log(E(constraint(y, field), u)), xi0), y)
-        return Extremum(chi_u_hat / 2 * (chi_u - q_u) + q_u_hat / 2 * chi_u + average, chi_u_hat, q_u_hat)
-    average = LabelAverage(
-        E(sp.log(E(E(constraint(y, field + sp.sqrt(v_u_hat) * xi1), u) ** x, xi1)), xi0), y
-    )
-    trace = (
-        chi_u_hat * (chi_u - v_u - q_u) + v_u_hat * (chi_u - x * (v_u + q_u)) + q_u_hat * (chi_u - x * v_u)
-    )
-    return Extremum(half * trace + average / x, chi_u_hat, v_u_hat, q_u_hat)
+# Each is a pair, for RS and 1RSB.
+_COUPLING = (
+    r"F(\chi_w, \chi_u) + q_w \partial_1 F(\chi_w, \chi_u) - q_u \partial_2 F(\chi_w, \chi_u)",
+    r"""F(\chi_w, \chi_u) + \frac1x (F(\chi_w + x v_w, \chi_u - x v_u) - F(\chi_w, \chi_u))
+        + q_w \partial_1 F(\chi_w + x v_w, \chi_u - x v_u) - q_u \partial_2 F(\chi_w + x v_w, \chi_u - x v_u)""",
+)
+_WEIGHTS = (
+    r"""\operatorname{extr}_{\hat\chi_w, \hat q_w} \{\frac{\hat\chi_w}{2} (\chi_w + q_w) - \frac{\hat q_w}{2} \chi_w
+        + \E_{\xi_0} \log \int dP_w(w) \exp(-\frac{\hat\chi_w}{2} w^2 + \sqrt{\hat q_w} \xi_0 w)\}""",
+    r"""\operatorname{extr}_{\hat\chi_w, \hat v_w, \hat q_w} \{\frac12 (\hat\chi_w \cdot (\chi_w + v_w + q_w)
+        - \hat v_w \cdot (\chi_w + x (v_w + q_w)) - \hat q_w \cdot (\chi_w + x v_w)) + \frac1x \E_{\xi_0} \log \E_{\xi_1}
+        [\int dP_w(w) \exp(-\frac{\hat\chi_w}{2} w^2 + (\sqrt{\hat v_w} \xi_1 + \sqrt{\hat q_w} \xi_0) w)]^x\}""",
+)
+_SAMPLES = (
+    r"""\operatorname{extr}_{\hat\chi_u, \hat q_u} \{\frac{\hat\chi_u}{2} (\chi_u - q_u) + \frac{\hat q_u}{2} \chi_u
+        + \E_y \E_{\xi_0} \log \E_u \I(y | \sqrt{\hat\chi_u} u + \sqrt{\hat q_u} \xi_0)\}""",
+    r"""\operatorname{extr}_{\hat\chi_u, \hat v_u, \hat q_u} \{\frac12 (\hat\chi_u \cdot (\chi_u - v_u - q_u)
+        + \hat v_u \cdot (\chi_u - x (v_u + q_u)) + \hat q_u \cdot (\chi_u - x v_u)) + \frac1x \E_y \E_{\xi_0} \log \E_{\xi_1}
+        [\E_u \I(y | \sqrt{\hat\chi_u} u + \sqrt{\hat v_u} \xi_1 + \sqrt{\hat q_u} \xi_0)]^x\}""",
+)
 
 
 def _total(steps: int) -> Claim:
-    step, variables = rotational.free_energy(steps), [*rotational.unhatted(steps), *[x] * steps]
-    printed = -Extremum(_coupling(steps) + _weights(steps) + alpha * _samples(steps), *variables) / beta
+    step = rotational.free_energy(steps)
+    variables = (r"{\chi_w, \chi_u, q_w, q_u}", r"{\chi_w, \chi_u, q_w, q_u, v_w, v_u, x}")[steps]
+    function = rf"{_COUPLING[steps]} + {_WEIGHTS[steps]} + \alpha {_SAMPLES[steps]}"
+    printed = r"-\frac1\beta \operatorname{extr}_" + variables + r"\{" + function + r"\}"
     return Claim(rf"\Phi_\mathrm{{RI}}^\mathrm{{({NAMES[steps]})}}", printed, step.expr, step, given=BLOCK)
 
 
 def _term(steps: int, which: str) -> list[Claim]:
     printed, markers, weight = {
-        "0": (_coupling, [Haar], 1),
-        "w": (_weights, [chi_w_hat, v_w_hat, q_w_hat], 1),
-        "u": (_samples, [chi_u_hat, v_u_hat, q_u_hat], alpha),
+        "0": (_COUPLING, [Haar], 1),
+        "w": (_WEIGHTS, [chi_w_hat, v_w_hat, q_w_hat], 1),
+        "u": (_SAMPLES, [chi_u_hat, v_u_hat, q_u_hat], alpha),
     }[which]
     step = rotational.free_energy(steps)
     derived = sp.Add(*linear_terms(-beta / weight * terms_with(step.expr, *markers)))
     return [
         Claim(
-            rf"\mathcal{{A}}_{which}^\mathrm{{({NAMES[steps]})}}", printed(steps), derived, step, given=BLOCK
+            rf"\mathcal{{A}}_{which}^\mathrm{{({NAMES[steps]})}}", printed[steps], derived, step, given=BLOCK
         )
     ]
 
@@ -134,32 +106,24 @@ def _with_arguments() -> list[Claim]:
 
 
 def _haar() -> list[Claim]:
-    first, second = spectra.ARGUMENTS
-    integrand = (
-        -half * SpectralAverage(sp.log(Lambda_x * Lambda_y + eigenvalue), eigenvalue)
-        - (alpha - 1) / 2 * sp.log(Lambda_y)
-        + Lambda_x * first / 2
-        + alpha * Lambda_y * second / 2
-        - half * sp.log(first)
-        - alpha / 2 * sp.log(second)
-        - (1 + alpha) / 2
-    )
+    printed = r"""\operatorname{extr}_{\Lambda_x, \Lambda_y} \{-\frac12 \langle \log(\Lambda_x \Lambda_y + \lambda) \rangle_\rho
+        - \frac{\alpha - 1}{2} \log \Lambda_y + \frac{\Lambda_x x}{2} + \frac{\alpha \Lambda_y y}{2}
+        - \frac12 \log x - \frac\alpha2 \log y - \frac{1 + \alpha}{2}\}"""
     iid = spectra.haar_function(spectra.MARCHENKO_PASTUR)
     return [
-        Claim(
-            "F(x, y)",
-            Extremum(integrand, Lambda_x, Lambda_y),
-            spectra.definition().expr,
-            evidence=haar_integral,
-        ),
-        Claim(r"F_\mathrm{iid}(x, y)", -alpha / 2 * first * second, iid.expr, iid),
+        Claim("F(x, y)", printed, spectra.definition().expr, evidence=haar_integral),
+        Claim(r"F_\mathrm{iid}(x, y)", r"-\frac\alpha2 x y", iid.expr, iid),
     ]
 
 
 def _stationary(steps: int) -> list[Claim]:
-    inner, inner_hat = (q1, q1_hat) if steps else (q0, q0_hat)
-    printed = {chi_w: Q - inner, alpha * chi_u: inner_hat - Q_hat, q_w: q0, alpha * q_u: q0_hat}
-    printed |= {v_w: q1 - q0, alpha * v_u: q1_hat - q0_hat} if steps else {}
+    printed = {
+        chi_w: f"Q - q_{steps}",
+        alpha * chi_u: rf"\hat q_{steps} - \hat Q",
+        q_w: "q_0",
+        alpha * q_u: r"\hat q_0",
+    }
+    printed |= {v_w: "q_1 - q_0", alpha * v_u: r"\hat q_1 - \hat q_0"} if steps else {}
     step = rotational.reduction(steps)
     point = stationary_point(step.before, *rotational.unhatted(steps))
     return [
@@ -174,9 +138,10 @@ def _reduced(steps: int) -> list[Claim]:
         return Claim(name, formula, iid_free_energy(steps).expr).judge(formula)
 
     if not steps:
-        return [Claim(name, extremised(0), step.expr, step, evidence=agrees)]
-    misplaced = E(sp.log(E(PriorAverage(one_step_exponential() ** x, w), xi1)), xi0) / x
-    return [Claim(name, extremised(1, prior=misplaced), step.expr, step, extremised(1), evidence=agrees)]
+        return [Claim(name, FREE_ENERGY[0], step.expr, step, evidence=agrees)]
+    misplaced = r"""-\frac1\beta \extrRSB \{\traceRSB{\hat Q}
+        + \frac1x \E_{\xi_0} \log \E_{\xi_1} \int dP_w(w) [\tiltRSB{\hat Q}]^x + \alpha \outRSB\}"""
+    return [Claim(name, misplaced, step.expr, step, FREE_ENERGY[1], evidence=agrees)]
 
 
 RECORDS = [

@@ -10,22 +10,22 @@ from derivations import rules
 from derivations.checks.evaluator import Evaluator, Setting
 from derivations.checks.verdict import Verdict
 from derivations.formulation import ground_state_functional
-from derivations.objects.averages import LabelAverage
-from derivations.objects.nodes import Extremum
-from derivations.objects.tails import density
-from derivations.paper.printed import E, derived_psi_out, envelope, psi_out, step_at
+from derivations.paper.free_energies import PSI_OUT
+from derivations.paper.picking import derived_psi_out, step_at
 from derivations.paper.record import Claim, Record
 from derivations.replica.free_energy import spherical_free_energy
 from derivations.replica.loss import boltzmann_factor
 from derivations.replica.zero_temperature import generic_energy
-from derivations.symbols import Omega, Q, V, alpha, beta, chi, constraint, kappa, q0, q1, u, x, xi0, xi1, y, z
+from derivations.symbols import Omega, Q, V, beta, chi, constraint, q0, q1, u, x, y, z
 
 Delta_q, omega = sp.Symbol(r"{\Delta q}", positive=True), sp.Symbol("omega", positive=True)
 RS, ONE_STEP = "23_zero_temperature#the-rs-limit", "23_zero_temperature#the-1rsb-limit"
 
 
 def _rs_energy() -> list[Claim]:
-    printed = Extremum(-1 / (2 * chi) + alpha * LabelAverage(E(envelope(xi0), xi0), y), chi)
+    printed = (
+        r"\operatorname{extr}_\chi \{-\frac{1}{2 \chi} + \alpha \E_y \E_{\xi_0} \envelope{\xi_0}{\chi}\}"
+    )
     return [
         Claim(
             r"e_\mathrm{gs}^\mathrm{(rs)}", printed, generic_energy(0).expr, generic_energy(0), given={Q: 1}
@@ -34,33 +34,34 @@ def _rs_energy() -> list[Claim]:
 
 
 def _step_energy() -> list[Claim]:
-    edge = kappa - sp.sqrt(2 * chi)
-    given_up = sp.Integral(density(xi0), (xi0, -sp.oo, edge))
-    pulled = sp.Integral(density(xi0) * (xi0 - kappa) ** 2 / (2 * chi), (xi0, edge, kappa))
-    printed = Extremum(-1 / (2 * chi) + alpha * (given_up + pulled), chi)
+    printed = r"""\operatorname{extr}_\chi \{-\frac{1}{2 \chi} + \alpha (\int_{-\infty}^{\kappa - \sqrt{2 \chi}} D\xi_0
+        + \int_{\kappa - \sqrt{2 \chi}}^\kappa D\xi_0 \frac{(\xi_0 - \kappa)^2}{2 \chi})\}"""
     step = ground_state_functional("rs").derivation
     return [Claim(r"e_\mathrm{gs}^\mathrm{(rs)}", printed, step.expr, step)]
 
 
-def _one_step_energy(gap: sp.Expr) -> list[Claim]:
-    entropy = sp.log(1 + Omega * gap) / (2 * Omega * chi) + q0 / (2 * chi * (1 + Omega * gap))
-    inner = E(sp.exp(-Omega * chi * envelope(sp.sqrt(q0) * xi0 + sp.sqrt(gap) * xi1)), xi1)
-    samples = E(sp.log(inner), xi0)
-    printed = Extremum(entropy + alpha / (chi * Omega) * samples, chi, Omega, q0)
-    corrected = Extremum(-entropy - alpha / (chi * Omega) * LabelAverage(samples, y), chi, Omega, q0)
+def _one_step_energy(gap: str) -> list[Claim]:
+    """The main text has 1 − q₀ where the appendix has Δq."""
+    entropy = r"\frac{1}{2 \Omega \chi} \log(1 + \Omega GAP) + \frac{q_0}{2 \chi (1 + \Omega GAP)}"
+    samples = (
+        r"\E_{\xi_0} \log \E_{\xi_1} \exp(-\Omega \chi \envelope{\sqrt{q_0} \xi_0 + \sqrt{GAP} \xi_1}{\chi})"
+    )
+    functions = (
+        entropy + r"+ \frac{\alpha}{\chi \Omega}" + samples,
+        f"-({entropy})" + r"- \frac{\alpha}{\chi \Omega} \E_y" + samples,
+    )
+    printed, corrected = (
+        r"\operatorname{extr}_{\chi, \Omega, q_0} \{" + function.replace("GAP", gap) + r"\}"
+        for function in functions
+    )
     step, given = generic_energy(1), {Delta_q: 1 - q0, omega: Omega * chi, Q: 1}
     return [Claim(r"e_\mathrm{gs}^\mathrm{(1rsb)}", printed, step.expr, step, corrected, given=given)]
 
 
-def _thermal_average(mean: sp.Expr, variance: sp.Expr) -> sp.Expr:
-    normal = sp.exp(-((z - mean) ** 2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
-    return sp.Integral(normal * sp.exp(-beta * V(y, z)), (z, -sp.oo, sp.oo))
-
-
-def _exact_lines(steps: int, second: sp.Expr, given: dict[sp.Symbol, sp.Expr]) -> list[Claim]:
+def _exact_lines(steps: int, second: str, given: dict[sp.Symbol, sp.Expr]) -> list[Claim]:
     line, name = spherical_free_energy(steps), rf"\Psi_\mathrm{{out}}^\mathrm{{({('rs', '1rsb')[steps]})}}"
     return [
-        Claim(name, printed, derived_psi_out(line), line, given=given) for printed in (psi_out(steps), second)
+        Claim(name, printed, derived_psi_out(line), line, given=given) for printed in (PSI_OUT[steps], second)
     ]
 
 
@@ -85,24 +86,24 @@ def _remainder_is_bounded(formula: sp.Expr) -> Verdict:
 
 def _rs_limit() -> list[Claim]:
     given = {Q: 1, chi: beta * (1 - q0)}
-    second = LabelAverage(E(sp.log(_thermal_average(sp.sqrt(q0) * xi0, Q - q0)), xi0), y)
-    first, second = _exact_lines(0, second, given)
-    leading, step = -beta * LabelAverage(E(envelope(xi0), xi0), y), generic_energy(0)
+    exact = r"""\E_y \E_{\xi_0} \log \int_{-\infty}^\infty \frac{dz}{\sqrt{2 \pi (Q - q_0)}}
+        \exp(-\frac{(z - \sqrt{q_0} \xi_0)^2}{2 (Q - q_0)}) \exp(-\beta V(y | z))"""
+    first, second = _exact_lines(0, exact, given)
+    leading, step = r"-\beta \E_y \E_{\xi_0} \envelope{\xi_0}{\chi}", generic_energy(0)
     before_limit = derived_psi_out(step_at(step, 70)).subs(chi, beta * (1 - q0))
-    printed = -sp.log(2 * sp.pi * (Q - q0)) / 2 + leading
+    printed = r"-\frac12 \log(2 \pi (Q - q_0))" + leading
     last = Claim(first.name, printed, derived_psi_out(step), step, leading, r"\simeq", given=given,
                  evidence=_remainder_is_bounded, also={"it keeps √q₀ in the field, which tends to 1": before_limit})  # fmt: skip
     return [first, second, last]
 
 
 def _one_step_limit() -> list[Claim]:
-    def outer(weight: sp.Expr) -> sp.Expr:
-        return LabelAverage(E(sp.log(E(weight, xi1)), xi0), y) / x
-
-    mean, step = sp.sqrt(q0) * xi0 + sp.sqrt(q1 - q0) * xi1, step_at(generic_energy(1), 73)
+    exact = r"""\frac1x \E_y \E_{\xi_0} \log \E_{\xi_1} [\int_{-\infty}^\infty \frac{dz}{\sqrt{2 \pi (1 - q_1)}}
+        \exp(-\frac{(z - \sqrt{q_0} \xi_0 - \sqrt{q_1 - q_0} \xi_1)^2}{2 (1 - q_1)}) \exp(-\beta V(y | z))]^x"""
+    printed = r"""\frac1x \E_y \E_{\xi_0} \log \E_{\xi_1}
+        \exp(-x \beta \envelope{\sqrt{q_0} \xi_0 + \sqrt{q_1 - q_0} \xi_1}{\beta (1 - q_1)})"""
     given = {Q: 1, omega: x * beta, Omega: x / (1 - q1), chi: beta * (1 - q1)}
-    lines = _exact_lines(1, outer(_thermal_average(mean, 1 - q1) ** x), given)
-    printed = outer(sp.exp(-x * beta * envelope(mean, beta * (1 - q1))))
+    lines, step = _exact_lines(1, exact, given), step_at(generic_energy(1), 73)
     return [
         *lines,
         Claim(
@@ -119,12 +120,12 @@ _SIGN = (
 RECORDS = [
     Record("27", "definition", "The ground-state energy", RS, latex=r"e_\mathrm{gs} = \lim_{\beta\to\infty} \Phi(\alpha, \beta)"),
     Record("28", "verified", "The RS ground state", RS, _rs_energy),
-    Record("29", "misprint", "The 1RSB ground state", ONE_STEP, partial(_one_step_energy, 1 - q0), note=_SIGN, matters=True),
+    Record("29", "misprint", "The 1RSB ground state", ONE_STEP, partial(_one_step_energy, "(1 - q_0)"), note=_SIGN, matters=True),
     Record("70", "misprint", "The RS constraint term at large β", RS, _rs_limit,
            note=r"The logarithm in the last line does not belong: for $V = 0$ the left side is 0. The minimum is over $z$ "
                 r"alone. The term is $O(\log\beta)$, so eq. (71) stands."),
     Record("71", "verified", "The RS ground state", RS, _rs_energy),
     Record("72", "verified", "The RS ground state for the step cost", "23_zero_temperature#the-rs-energy-for-the-step-cost", _step_energy),
     Record("73", "verified", "The 1RSB constraint term at large β", ONE_STEP, _one_step_limit),
-    Record("74", "misprint", "The 1RSB ground state", ONE_STEP, partial(_one_step_energy, Delta_q), note=_SIGN, matters=True),
+    Record("74", "misprint", "The 1RSB ground state", ONE_STEP, partial(_one_step_energy, r"\Delta q"), note=_SIGN, matters=True),
 ]  # fmt: skip

@@ -82,7 +82,7 @@ def _hamiltonian() -> list[Claim]:
         return min(verdicts, key=bool)
 
     product = indexed(y, mu) * indexed(f, mu)
-    printed, derived = (m - sp.Sum(product, (mu, 1, m))) / 2, sp.Sum(error_rate(product), (mu, 1, m))
+    printed, derived = r"\frac12 (m - \sum_{\mu=1}^m y_\mu f_\mu)", sp.Sum(error_rate(product), (mu, 1, m))
     return [Claim(r"\mathcal{H}", printed, derived, evidence=evidence)]
 
 
@@ -92,7 +92,7 @@ def _vc_bound() -> list[Claim]:
         return drops_at(counting.sauer_share().subs(value), formula.subs(value), m)
 
     derived = counting.threshold(counting.sauer_share())
-    return [Claim(r"\alpha_c", 2 * counting.alpha_vc, derived, relation=r"\leq", evidence=evidence)]
+    return [Claim(r"\alpha_c", r"2 \alpha_\mathrm{VC}", derived, relation=r"\leq", evidence=evidence)]
 
 
 def _energy(name: str, measure: Callable[[set[tiny.Signs]], tuple[sp.Expr, sp.Expr]]) -> list[Claim]:
@@ -100,7 +100,7 @@ def _energy(name: str, measure: Callable[[set[tiny.Signs]], tuple[sp.Expr, sp.Ex
         errors, correlation = measure(tiny.dichotomies(points))
         return {alpha: sp.Rational(len(points), len(points[0])), R: correlation}, errors / len(points[0])
 
-    return [Claim(name, alpha / 2 * (1 - R), energy_per_dimension(), evidence=_enumerated(instance))]
+    return [Claim(name, r"\frac\alpha2 (1 - R)", energy_per_dimension(), evidence=_enumerated(instance))]
 
 
 def _heuristic_gap() -> list[Claim]:
@@ -109,14 +109,14 @@ def _heuristic_gap() -> list[Claim]:
         return {R: tiny.rademacher_complexity(answers)}, sp.S.Half - tiny.fewest_errors(answers) / len(points)
 
     name = r"\tfrac12 - \epsilon_\mathrm{train}"
-    return [Claim(name, R / 2, sp.S.Half - error_rate(), evidence=_enumerated(instance))]
+    return [Claim(name, "R/2", sp.S.Half - error_rate(), evidence=_enumerated(instance))]
 
 
 def _below_capacity() -> list[Claim]:
     def evidence(_: sp.Expr) -> Verdict:
         return drops_at(counting.cover_share(), counting.threshold(counting.cover_share()), m)
 
-    return [Claim(r"R\big|_{\alpha<\alpha_c}", sp.S.One, rademacher_complexity(sp.S.Zero), evidence=evidence)]
+    return [Claim(r"R\big|_{\alpha<\alpha_c}", "1", rademacher_complexity(sp.S.Zero), evidence=evidence)]
 
 
 def _posterior() -> list[Claim]:
@@ -135,7 +135,7 @@ def _replica_trick() -> list[Claim]:
 
     partition = constraint(y, X)  # any positive function of the labels and the data
     step = Line(r"\log\mathbb{E}\,\mathcal{Z}^r", sp.log(average(partition**r))).then(rules.replica_limit)
-    printed = -SlopeAtZero(step.before, r) / (d * beta)
+    printed = -SlopeAtZero(step.before, r) / (d * beta)  # the reader would take the limit, which is the claim
     return [Claim(r"-\tfrac{1}{d\beta}\mathbb{E}\log\mathcal{Z}", printed, -step.expr / (d * beta), step)]
 
 
@@ -150,8 +150,8 @@ def _gibbs_error(hidden: int) -> list[Claim]:
             tiny.errors(teacher, student), len(points)
         )
 
-    name, corrected = r"\epsilon_\mathrm{gen}^\mathrm{Gibbs}", (1 - q_star) / 2
-    return [Claim(name, 1 - q_star, error_rate(q_star), corrected=corrected, evidence=_enumerated(instance))]
+    name, corrected = r"\epsilon_\mathrm{gen}^\mathrm{Gibbs}", r"\frac{1 - q^*}{2}"
+    return [Claim(name, "1 - q^*", error_rate(q_star), corrected=corrected, evidence=_enumerated(instance))]
 
 
 def _large_alpha() -> list[Claim]:
@@ -168,13 +168,18 @@ def _large_alpha() -> list[Claim]:
 
     limit = C / sp.sqrt(alpha)
     return [
-        Claim(r"e_\mathrm{gs}", alpha / 2 * (1 - limit), energy_per_dimension(limit), relation=r"\simeq"),
+        Claim(
+            r"e_\mathrm{gs}",
+            r"\frac\alpha2 (1 - \frac{C}{\sqrt\alpha})",
+            energy_per_dimension(limit),
+            relation=r"\simeq",
+        ),
         Claim(
             r"\sqrt\alpha\,R^\mathrm{(1rsb)}",
-            C,
+            "C",
             growth.one_step_law(),
             growth.one_step_prefactor(),
-            corrected=2 / sp.sqrt(sp.pi) * sp.log(alpha) ** sp.Rational(1, 4),
+            corrected=r"\frac{2}{\sqrt\pi} (\log\alpha)^{1/4}",
             relation=r"\simeq",
             compare=far_out,
             given={C: continuous.constant().expr},
@@ -214,7 +219,7 @@ RECORDS = [
     Record("8", "verified", "The best linear fit", LINEAR, _best_linear,
            note="The paper averages this over $y$ and $X$."),
     Record("9", "verified", "The Rademacher complexity of the linear class", LINEAR,
-           lambda: [Claim("R", linear.Gamma / sp.sqrt(alpha), linear.limit().expr, linear.limit())],
+           lambda: [Claim("R", r"\frac{\Gamma}{\sqrt\alpha}", linear.limit().expr, linear.limit())],
            note=r"It holds as $d\to\infty$. At finite $d$ there is a ratio of Gamma functions."),
     Record("10", "definition", "The perceptron class", RISKS,
            latex=r"\mathcal{F}_\mathrm{sign}: \quad f_w(x) = \operatorname{sign}\left(\frac{w^\top x}{\sqrt{d}}\right)"),

@@ -1,106 +1,77 @@
-"""Pieces that the paper prints more than once, and ways to pick the matching piece out of a derived line."""
+"""The paper's formulas are kept in LaTeX, and read as a reader's are. These macros stand for what it prints more than once."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 
 import sympy as sp
 
-from derivations.objects.averages import CorrelatedAverage, GaussianAverage, LabelAverage, PriorAverage
-from derivations.objects.nodes import Minimum, QuadraticForm, conjugate_matrix, linear_terms, overlap_matrix
-from derivations.step import Line, Step
-from derivations.symbols import (
-    Q,
-    Q_hat,
-    V,
-    a,
-    alpha,
-    beta,
-    chi,
-    constraint,
-    indexed,
-    q0,
-    q0_hat,
-    q1,
-    q1_hat,
-    r,
-    u,
-    w,
-    x,
-    xi0,
-    xi1,
-    y,
-    z,
-)
+from derivations.paper import notation
+from derivations.reading import matrices
+from derivations.reading.facts import Known
+from derivations.reading.functions import Remainder
+from derivations.reading.macros import Macro, tokens_of
+from derivations.reading.names import Name
+from derivations.reading.parsing import parse
+from derivations.reading.relations import Reading, Relation
+from derivations.reading.tidying import tidied
+from derivations.reading.usage import usage_of
 
-E = GaussianAverage
-half = sp.S.Half
-REPLICAS = (a, 1, r)
-NORMALISED = "its Gaussian prior is normalised, so that it lacks the paper's 2π"
+COUNTS = Known(seen=frozenset(map(Name, "rdm")))
 
-
-def replicated_prior() -> sp.Expr:
-    return PriorAverage(
-        sp.exp(QuadraticForm(conjugate_matrix, indexed(w, a), REPLICAS) / 2), indexed(w, a), [REPLICAS]
-    )
-
-
-def replicated_constraint(covariance: sp.Basic = overlap_matrix) -> sp.Expr:
-    product = sp.Product(constraint(y, indexed(z, a)), REPLICAS)
-    return LabelAverage(CorrelatedAverage(product, indexed(z, a), [REPLICAS], covariance), y)
-
-
-def rs_weight(diagonal: sp.Expr = Q_hat) -> sp.Expr:
-    return PriorAverage(sp.exp((diagonal - q0_hat) / 2 * w**2 + xi0 * sp.sqrt(q0_hat) * w), w)
-
-
-def rs_sample() -> sp.Expr:
-    return E(constraint(y, sp.sqrt(q0) * xi0 + sp.sqrt(Q - q0) * u), u)
-
-
-def one_step_exponential(diagonal: sp.Expr = Q_hat) -> sp.Expr:
-    field = sp.sqrt(q0_hat) * xi0 + sp.sqrt(q1_hat - q0_hat) * xi1
-    return sp.exp((diagonal - q1_hat) / 2 * w**2 + field * w)
-
-
-def one_step_weight(diagonal: sp.Expr = Q_hat) -> sp.Expr:
-    return E(PriorAverage(one_step_exponential(diagonal), w) ** x, xi1)
-
-
-def one_step_sample() -> sp.Expr:
-    return E(E(constraint(y, sp.sqrt(q0) * xi0 + sp.sqrt(q1 - q0) * xi1 + sp.sqrt(Q - q1) * u), u) ** x, xi1)
-
-
-def psi_w(steps: int, diagonal: sp.Expr = Q_hat) -> sp.Expr:
-    return E(sp.log(one_step_weight(diagonal)), xi0) / x if steps else E(sp.log(rs_weight(diagonal)), xi0)
-
-
-def psi_out(steps: int) -> sp.Expr:
-    return LabelAverage(E(sp.log(one_step_sample() if steps else rs_sample()), xi0), y) / (x if steps else 1)
-
-
-def envelope(field: sp.Expr, susceptibility: sp.Expr = chi) -> sp.Expr:
-    return Minimum(V(y, z) + (z - field) ** 2 / (2 * susceptibility), z)
-
-
-def terms_with(expr: sp.Expr, *kinds: type | sp.Basic) -> sp.Expr:
-    return sp.Add(*(term for term in linear_terms(expr) if term.has(*kinds)))
-
-
-def derived_psi_w(free_energy: Line) -> sp.Expr:
-    return -beta * terms_with(free_energy.expr, PriorAverage)
-
-
-def derived_psi_out(free_energy: Line) -> sp.Expr:
-    return -beta / alpha * terms_with(free_energy.expr, LabelAverage)
-
-
-def step_at(line: Line, equation: int, first: bool = False) -> Step:
-    """The step on the way to `line` that gives this equation."""
-    return [step for step in line.steps if step.equation == equation][0 if first else -1]
+# An argument is Q̂, which the main text sets to 1, or else a field and a susceptibility.
+_MACROS = r"""
+\def\E{\mathbb{E}}
+\def\I{\mathcal{I}}
+\def\Q{\mathbf{Q}}
+\def\Qhat{\hat{\mathbf{Q}}}
+\def\prior{\int dP_w(\{w^a\}) \exp(\frac12 \mathbf{w}^\top \Qhat \mathbf{w})}
+\def\constraint{\E_y \E_{z \sim \mathcal{N}(0, \Q)} \prod_{a=1}^r \I(y | z^a)}
+\def\potential{-\frac12 \operatorname{Tr} \Q \Qhat + \log \prior + \alpha \log \constraint}
+\def\weightRS#1{\int dP_w(w) \exp(\frac{#1 - \hat q_0}{2} w^2 + \xi_0 \sqrt{\hat q_0} w)}
+\def\sampleRS{\E_u \I(y | \sqrt{q_0} \xi_0 + \sqrt{Q - q_0} u)}
+\def\tiltRSB#1{\exp(\frac{#1 - \hat q_1}{2} w^2 + (\sqrt{\hat q_0} \xi_0 + \sqrt{\hat q_1 - \hat q_0} \xi_1) w)}
+\def\weightRSB#1{\E_{\xi_1} [\int dP_w(w) \tiltRSB{#1}]^x}
+\def\sampleRSB{\E_{\xi_1} [\E_u \I(y | \sqrt{q_0} \xi_0 + \sqrt{q_1 - q_0} \xi_1 + \sqrt{Q - q_1} u)]^x}
+\def\wRS#1{\E_{\xi_0} \log \weightRS{#1}}
+\def\wRSB#1{\frac1x \E_{\xi_0} \log \weightRSB{#1}}
+\def\outRS{\E_y \E_{\xi_0} \log \sampleRS}
+\def\outRSB{\frac1x \E_y \E_{\xi_0} \log \sampleRSB}
+\def\freeRS#1{-\frac12 Q \cdot #1 + \frac12 q_0 \hat q_0 + \wRS{#1} + \alpha \outRS}
+\def\traceRSB#1{\frac12 (q_1 \hat q_1 - Q \cdot #1) + \frac{x}{2} (q_0 \hat q_0 - q_1 \hat q_1)}
+\def\freeRSB#1{\traceRSB{#1} + \wRSB{#1} + \alpha \outRSB}
+\def\extrRS{\operatorname{extr}_{q_0, \hat q_0}}
+\def\extrRSB{\operatorname{extr}_{q_0, q_1, \hat q_0, \hat q_1, x}}
+\def\gap{(1 - q_1 + x (q_1 - q_0))}
+\def\envelope#1#2{\min_z [V(y | z) + \frac{(z - (#1))^2}{2 #2}]}
+"""
 
 
 @cache
-def lebesgue() -> sp.Expr:
-    """The paper's Gaussian prior is not normalised: this is the logarithm of its mass."""
-    return sp.log(sp.integrate(sp.exp(-(w**2) / 2), (w, -sp.oo, sp.oo)) ** 2) / 2
+def _macros() -> dict[str, Macro]:
+    macros: dict[str, Macro] = {}
+    list(tokens_of(_MACROS, macros))
+    return macros
+
+
+def line_of(reading: Reading) -> sp.Basic:
+    """Its one side, with the paper's own habits of notation."""
+    line = reading.sides[0].replace(Remainder, lambda *_: sp.S.Zero)
+    # The paper writes w̃ for the replicas of one weight.
+    line = line.xreplace(
+        {
+            s: sp.Symbol(name.stem, real=True)
+            for s, name in reading.scope.named.items()
+            if name.marks == (r"\tilde",) and isinstance(s, sp.Symbol)
+        }
+    )
+    return (
+        matrices.settled(reading.scope, line) if matrices.is_matrix(line) and reading.scope.blocks else line
+    )
+
+
+def read(latex: str, expected: Iterable[sp.Symbol]) -> sp.Expr:
+    """In the `expected` symbols, which are those of the derived form."""
+    side = parse(tidied(list(tokens_of(latex, dict(_macros())))))
+    return notation.translate(line_of(Relation((side,), "=", 1, COUNTS, usage_of([side])).read()), expected)

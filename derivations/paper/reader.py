@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 
 from derivations.checks.equality import equal
 from derivations.checks.parts import Pair, differing_parts
-from derivations.checks.verdict import Scope, Verdict, all_of, located
+from derivations.checks.verdict import Scope, Verdict, all_of, located, witness_as_data
 from derivations.errors import NotDerivable
 from derivations.notation.text import from_latex, plain_text
 from derivations.objects import plain
@@ -59,22 +59,27 @@ class Comparison:
             "domain": self.domain,
         }
         if self.values:
-            line, derived = (str(value) if isinstance(value, complex) else value for value in self.values)
-            found["witness"] = {"point": dict(self.point), "line": line, "derived": derived}
+            found["witness"] = witness_as_data(self.point, self.values, ("line", "derived"))
         return found
 
-    def __repr__(self) -> str:
-        if self.outcome != "different":
-            return "\n".join(filter(None, (f"{self.outcome}: {self.method}", self.note)))
-        rows = [f"different, by {plain_text(self.difference)}"]
+    def _gap(self) -> tuple[str, str]:
+        """Where the line differs, and the witness."""
+        place, witness = f"by {plain_text(self.difference)}", ""
         if self.parts and sp.count_ops(self.difference) > max(8, sp.count_ops(sp.Tuple(*self.parts))):
             ours, theirs = map(plain_text, self.parts)
-            rows = [f"different: the line has {ours} where eq. ({self.equation}) has {theirs}"]
+            place = f"the line has {ours} where eq. ({self.equation}) has {theirs}"
         if self.values:
             ours, theirs = Verdict("false", "", values=self.values).witness.split(" against ")
             subject = self.method.partition(": ")[0] + ": " if ": " in self.method else ""
             where = f" at {located(self.point)}" if self.point else ""
-            rows.append(f"{subject}the line gives {ours} and the derivation {theirs}{where}")
+            witness = f"{subject}the line gives {ours} and the derivation {theirs}{where}"
+        return place, witness
+
+    def __repr__(self) -> str:
+        rows = [f"{self.outcome}: {self.method}"]
+        if self.outcome == "different":
+            place, witness = self._gap()
+            rows = [f"different{',' if place.startswith('by') else ':'} {place}", witness]
         return "\n".join(filter(None, (*rows, self.note)))
 
 

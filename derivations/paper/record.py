@@ -14,6 +14,7 @@ from derivations.checks.equality import equal, equal_to_first_order, first_order
 from derivations.checks.verdict import Verdict, all_of
 from derivations.objects.nodes import Extremum, Moreau
 from derivations.objects.parisi import ParisiMatrix
+from derivations.paper.printed import read
 from derivations.step import Line, Step
 
 Judgement = Literal["definition", "cited", "assumption", "verified", "misprint"]
@@ -21,7 +22,10 @@ Judgement = Literal["definition", "cited", "assumption", "verified", "misprint"]
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """One `name = printed` of an equation, beside what the derivation gives."""
+    """One `name = printed` of an equation, beside what the derivation gives.
+
+    `printed` and `corrected` are given in LaTeX, and kept as they are read. SymPy will do where a norm or a probability is one symbol.
+    """
 
     name: str
     printed: sp.Expr
@@ -38,6 +42,12 @@ class Claim:
     )
     # The derived form in other conventions that a reader may have followed, each under a few words on it.
     also: Mapping[str, sp.Expr] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        expected = sp.Tuple(self.derived, *self.given.items()).atoms(sp.Symbol)
+        for name in ("printed", "corrected"):
+            if isinstance(latex := getattr(self, name), str):
+                object.__setattr__(self, name, read(latex, expected))
 
     def plain(self, formula: sp.Expr) -> sp.Expr:
         """Under the conventions, and with each extremum replaced by the function that is extremised."""

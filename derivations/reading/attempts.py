@@ -26,6 +26,7 @@ from derivations.reading.relations import Reading, Relation
 from derivations.reading.scope import free_in
 from derivations.symbols import V
 
+# What a writer may take for granted: whether we grant it too, what it is, and how to say it.
 HABITS = {
     "Ising": (True, "σ taken to be an Ising spin", ""),
     "normalised": (True, "a prior of mass one", ""),
@@ -36,7 +37,7 @@ HABITS = {
 }
 
 
-_MOST_FACTS, _VALUES = 6, ("value", "number")
+_MOST_FACTS, _VALUES = 6, ("value", "number", "later")
 
 
 @dataclass

@@ -76,6 +76,7 @@ class Display:
     chains: list[Chain]
     comments: list[Piece]  # before it
     prose: list[Piece] = field(default_factory=list)  # the formulas in the text after it
+    is_given: bool = False  # with no comment that says so
 
 
 def displays(pieces: Iterable[Piece]) -> list[Display]:

@@ -113,7 +113,8 @@ def of_chain(
 
         is_number = not any(is_named(node) for node in last.walk())
         kinds = {"laws": "law", "limits": "limit", "values": "number" if is_number else "value"}
-        return Fact(text, tuple(names), apply, kinds.get(next(iter(more)), "other"))  # type: ignore[arg-type]
+        is_zero = "values" in more and last.lone.is_("number", "0")
+        return Fact(text, tuple(names), apply, kinds.get(next(iter(more)), "other"), is_zero)  # type: ignore[arg-type]
 
     is_listed = last.lone.is_("fence", r"\{") or (last.kind == "sum" and last.kids[0].text == r"\pm")
     if is_on_indices(chain) and signs[0] == r"\ne":

@@ -73,7 +73,7 @@ def defined_by(chain: Chain, known: Known) -> Fact | None:
         return None
     value = value_of(head, chain.sides[1], chain.signs[0].line, heads.tag_of(chain.sides))
     return Fact(
-        f"the definition on line {value.line}", (head.name,), lambda old: old.with_value(value), "value"
+        f"the definition on line {value.line}", (head.name,), lambda old: old.with_value(value), "later"
     )
 
 
@@ -102,7 +102,7 @@ class Definitions:
         head, premise = head_of(left, right, known) if is_first else None, self._premise
         self._premise = relation if chain.is_premise else None
         if chain.is_given or (chain.is_premise and not head and not self._is_absurd(relation)):
-            return self._definition(relation, "it is taken as given", head)
+            return self._definition(relation, "it is taken as given", head, may_be_unread=True)
         if relation.sign == r"\propto":
             return found(relation, "undecided", "∝ does not say what the factor may depend on")
         if chain.statement.lead == r"\implies" and premise:
@@ -125,14 +125,14 @@ class Definitions:
                 stated,
             )
         if is_first and heads.sought_in(left, right, known):
-            return self._definition(relation, f"it gives {_shown(left)}")
+            return self._giving(relation, left)
         if (other := head_of(right, left, known)) and self._defines_its_right(relation, other):
             self.known = self.known.with_value(value_of(other, left, relation.line, beside=chain.sides))
             return self._definition(
                 replace(relation, sides=(right, left)), f"it defines {_shown(right)}", other
             )
         if (quantity := heads.sought_in(right, left, known)) and r"\mathcal" in quantity.marks:
-            return self._definition(replace(relation, sides=(right, left)), f"it gives {_shown(quantity)}")
+            return self._giving(replace(relation, sides=(right, left)), quantity)
         return judge(relation, self.seconds, follows_a_slip)
 
     def _is_absurd(self, relation: Relation) -> bool:
@@ -238,7 +238,12 @@ class Definitions:
             _latex=relation.typeset(finding._wrong),
         )
 
-    def _definition(self, relation: Relation, reason: str, head: Head | None = None) -> Finding:
+    def _giving(self, relation: Relation, quantity: Node) -> Finding:
+        return replace(self._definition(relation, f"it gives {_shown(quantity)}"), _subject="quantity")
+
+    def _definition(
+        self, relation: Relation, reason: str, head: Head | None = None, may_be_unread: bool = False
+    ) -> Finding:
         """Its right side is read, so that the reader sees how."""
 
         def work(_: list[Finding]) -> Finding:
@@ -246,7 +251,7 @@ class Definitions:
                 relation.known,
                 values=tuple(v for v in relation.known.values if not head or v.name != head.name),
             )
-            with suppress(*FAILURES, *[Unread] * reason.endswith("given")):
+            with suppress(*FAILURES, *[Unread] * may_be_unread):
                 if not (head and head.name == _MEASURE and head.parameters):
                     body = replace(relation, sides=relation.sides[1:], known=known).read()
                     return replace(

@@ -12,7 +12,7 @@ from derivations.reading.chains import Chain, Display, legible
 from derivations.reading.definitions import Definitions, abbreviations, defined_by
 from derivations.reading.explaining import found
 from derivations.reading.facts import Fact, Known, Value, together
-from derivations.reading.findings import Finding
+from derivations.reading.findings import SECONDS, Finding
 from derivations.reading.macros import Token
 from derivations.reading.names import Name
 from derivations.reading.patience import OutOfTime, at_most, leniently
@@ -24,17 +24,12 @@ from derivations.reading.syntax import NOTHING, Node, typeset
 from derivations.reading.usage import usage_of
 from derivations.reading.vocabulary import EQUALITIES
 
-SECONDS = 20.0
 Revision = Callable[[Finding, Relation], Finding]
 _NOT_READ = {
     "unclosed": "a display is opened here and never closed",
     "stray": "a relation stands in an environment that is not known; use align, or define it with \\newenvironment",
 }
 _LOOK_AHEAD = 3  # displays, for a name that is used first and defined after
-
-
-def _is_passing(fact: Fact) -> bool:
-    return fact.kind == "number" and fact.text.endswith("= 0")
 
 
 class Document:
@@ -65,7 +60,7 @@ class Document:
             mentioned = list(self._mentioned(display.prose))
             laws = [fact for fact in mentioned if fact.kind == "law" and not {*fact.names} & self._declared]
             state.facts += [
-                fact for fact in mentioned if fact.kind not in ("law", "limit") and not _is_passing(fact)
+                fact for fact in mentioned if fact.kind not in ("law", "limit") and not fact.is_zero
             ]
             state.known = state.known.given(
                 law for law in laws if not {*law.names} & {*state.known.laws}
@@ -75,7 +70,7 @@ class Document:
                 limits,
                 [
                     *together([fact for fact in mentioned if fact.kind == "limit"]),
-                    *filter(_is_passing, mentioned),
+                    *(fact for fact in mentioned if fact.is_zero),
                 ],
             )
             later = (
@@ -98,9 +93,11 @@ class Document:
                     for piece in other.prose
                 ]
                 ahead += [
-                    fact for fact in self._mentioned(prose) if fact.kind == "number" and not _is_passing(fact)
+                    fact for fact in self._mentioned(prose) if fact.kind == "number" and not fact.is_zero
                 ]
-                yield from self._of_display(display, "given" in words, [*ahead, *limits, *before])
+                yield from self._of_display(
+                    display, display.is_given or "given" in words, [*ahead, *limits, *before]
+                )
             state.known = state.known.given(laws)
 
     def _declare(self, comments: Sequence[Piece]) -> Iterator[Finding]:
@@ -121,6 +118,7 @@ class Document:
                         "unread",
                         f"the assumption is not understood: {explained(error)}",
                         _source=legible(piece.tokens[1:]),
+                        _subject="assumption",
                     )
 
     def _mentioned(self, prose: Sequence[Piece]) -> Iterator[Fact]:

@@ -79,7 +79,10 @@ class Fact(NamedTuple):
     text: str
     names: tuple[Name, ...]
     apply: Callable[[Known], Known]
-    kind: Literal["law", "limit", "value", "number", "other"] = "other"
+    kind: Literal["law", "limit", "value", "number", "later", "other"] = (
+        "other"  # "later": defined just below
+    )
+    is_zero: bool = False
 
 
 def together(facts: Sequence[Fact]) -> list[Fact]:

@@ -8,6 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, overload
 
+from derivations.checks.verdict import witness_as_data
+
+SECONDS = 20  # after which a relation is undecided
 Outcome = Literal["equal", "different", "undecided", "definition", "unread"]
 OUTCOMES: tuple[Outcome, ...] = ("equal", "definition", "different", "undecided", "unread")
 
@@ -35,6 +38,7 @@ class Finding:
     _witness: str = field(default="", repr=False)
     _latex: str = field(default="", repr=False)  # only commands of our vocabulary
     _source: str = field(default="", repr=False)  # of a relation that has no tree
+    _subject: Literal["relation", "quantity", "assumption"] = field(default="relation", repr=False)
     _wrong: Any = field(default=None, repr=False, compare=False)  # the node that a mend changes
 
     def __bool__(self) -> bool:
@@ -49,12 +53,8 @@ class Finding:
             name: value for name in ("mend", "parts", "equation", "ledger") if (value := getattr(self, name))
         }
         if self.values:
-            left, right = (str(value) if isinstance(value, complex) else value for value in self.values)
-            found["witness"] = {
-                "point": dict(self.point),
-                "left": left,
-                "right": right,
-                "text": self._witness,
+            found["witness"] = witness_as_data(self.point, self.values, ("left", "right")) | {
+                "text": self._witness
             }
         return found
 

@@ -31,8 +31,6 @@ from derivations.reading.patience import OutOfTime, at_most
 from derivations.reading.relations import Reading, Relation
 from derivations.reading.scope import free_in
 
-# What a writer may take for granted: whether we grant it too, what it is, and how to say it.
-
 
 def guarded(relation: Relation, seconds: float, work: Callable[[list[Finding]], Finding]) -> Finding:
     """Whatever goes wrong, the relation gets a finding. `work` may leave one in the list, in case time runs out."""

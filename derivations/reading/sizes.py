@@ -10,7 +10,7 @@ import sympy as sp
 
 from derivations.checks import branches, samples
 from derivations.checks.evaluator import Evaluator, Setting, setting_for
-from derivations.checks.explicit import Jointly, Sizes
+from derivations.checks.explicit import Jointly, Sizes, TooManyTerms
 from derivations.notation.text import plain_text
 from derivations.objects.averages import Average, GaussianAverage
 from derivations.objects.covariance import Entry
@@ -51,10 +51,8 @@ def matrix_size(scope: Scope) -> Callable[[Sizes], Sizes]:
     return lambda sizes: {r: scope.sizes[0].xreplace(sizes)} if scope.sizes and sizes else {}
 
 
-def setting_at(
-    both: sp.Tuple, sizes: Sizes, scope: Scope, shortcut: Callable[[sp.Expr], sp.Expr], wavy: bool = False
-) -> Setting:
-    functions = samples.stand_ins(*both, wavy=wavy or not sizes, unknown=True)
+def setting_at(both: sp.Tuple, sizes: Sizes, scope: Scope, shortcut: Callable[[sp.Expr], sp.Expr]) -> Setting:
+    functions = samples.stand_ins(*both, wavy=not sizes, unknown=True)
     return setting_for(
         *both, sizes={**sizes, **matrix_size(scope)(sizes)}, functions=functions, shortcut=shortcut
     )
@@ -93,7 +91,7 @@ def options(both: sp.Tuple, scope: Scope, shortcut: Callable[[sp.Expr], sp.Expr]
                 both, setting_at(both, {**sizes, **dict.fromkeys(indices, 1)}, scope, shortcut)
             ).expr
         except NotImplementedError as error:
-            too_large += [sizes] * ("over" in str(error))
+            too_large += [sizes] * isinstance(error, TooManyTerms)
             continue
         if counts and (
             nodes(written) * sp.count_ops(written) > _MOST_WORK / (1 if len(found) < 2 else 20)

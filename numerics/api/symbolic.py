@@ -50,8 +50,7 @@ def check(
     """What the command `check` does. "-" is standard input."""
     from derivations.paper.against import document
     from derivations.reading import lines
-    from derivations.reading.document import SECONDS
-    from derivations.reading.findings import Review
+    from derivations.reading.findings import SECONDS, Review
     from derivations.reading.report import page
 
     limit = SECONDS if seconds is None else float(inputs.exact("seconds", seconds, "0.01", "3600"))
