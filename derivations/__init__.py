@@ -13,6 +13,7 @@ from derivations.notation.layout import show
 from derivations.objects.averages import Cascade, GaussianAverage, LabelAverage, PriorAverage
 from derivations.objects.nodes import Haar, Minimum, Moreau
 from derivations.objects.parisi import ParisiMatrix
+from derivations.objects.ranges import Within
 from derivations.objects.tails import GaussianMass, H
 from derivations.paper.checking import check, check_line
 from derivations.paper.reader import Comparison
@@ -46,6 +47,7 @@ __all__ = [
     "PriorAverage",
     "Step",
     "Verdict",
+    "Within",
     "Finding",
     "Review",
     "check",

@@ -10,18 +10,45 @@ from typing import Any
 import sympy as sp
 
 from derivations import rules
+from derivations.objects.adoption import expression
 from derivations.objects.ranges import nearby
 from derivations.step import Line, Step
 
 
 @dataclass(frozen=True, eq=False)
 class Functional:
-    """A function of order parameters, `variables`, whose stationary value is a physical quantity."""
+    """A function of order parameters, `variables`, whose stationary value is a physical quantity.
+
+    `derivation` is a line, or a bare expression. Every other symbol in it is one of the `parameters`, unless they are
+    listed. `observables` names expressions that are wanted at the stationary point.
+    """
 
     derivation: Line
     variables: tuple[sp.Symbol, ...]
-    parameters: tuple[sp.Symbol, ...]
+    parameters: tuple[sp.Symbol, ...] = None  # type: ignore[assignment]
     observables: Mapping[str, sp.Expr] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        given: Any = self.derivation
+        line = given if isinstance(given, Line) else Line("f", expression(given), origin="postulated")
+        variables = (self.variables,) if isinstance(self.variables, sp.Symbol) else tuple(self.variables)
+        if not all(isinstance(v, sp.Symbol) for v in variables) or len(set(map(str, variables))) < len(
+            variables
+        ):
+            raise TypeError(
+                f"the variables of a functional must be different symbols; got {self.variables!r}"
+            )
+        observables = {
+            str(name): expression(part.expr if isinstance(part, Line) else part)
+            for name, part in self.observables.items()
+        }
+        parameters = self.parameters
+        if parameters is None:
+            free = sp.Tuple(line.expr, *observables.values()).free_symbols
+            parameters = sorted((s for s in free if str(s) not in map(str, variables)), key=str)
+        vars(self).update(
+            derivation=line, variables=variables, parameters=(*parameters,), observables=observables
+        )
 
     @property
     def expr(self) -> sp.Expr:
@@ -73,6 +100,4 @@ AnyFunctional = Functional | PiecewiseFunctional
 
 def stationary(line: Line, variables: Iterable[sp.Symbol] = (), **observables: sp.Expr) -> Functional:
     """The functional of these variables, in which every other symbol is a parameter."""
-    variables = tuple(variables)
-    symbols = sp.Tuple(line.expr, *observables.values()).free_symbols
-    return Functional(line, variables, tuple(sorted(symbols.difference(variables), key=str)), observables)
+    return Functional(line, tuple(variables), observables=observables)

@@ -11,6 +11,7 @@ from numerics.api.perceptron import (
 )
 from numerics.api.records import Capacity, GroundState, Instability, ThermalState
 from numerics.api.simulation import DataSimulation, Simulation, simulate
+from numerics.api.solving import SaddlePoint, solve
 from numerics.api.stability import replicon, step_gain
 from numerics.api.symbolic import derive, verify
 from numerics.api.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
@@ -37,6 +38,7 @@ __all__ = [
     "Instability",
     "NoSolution",
     "Notice",
+    "SaddlePoint",
     "Simulation",
     "Table",
     "TeacherStudent",
@@ -52,6 +54,7 @@ __all__ = [
     "instability",
     "saddle_point_equations",
     "simulate",
+    "solve",
     "table",
     "teacher",
     "teacher_thresholds",

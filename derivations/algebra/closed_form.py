@@ -88,6 +88,13 @@ def _integral(term: sp.Expr, variable: sp.Symbol, case: Case) -> sp.Expr:
     return height * width * _truncated_moments(coefficients, lower, upper)
 
 
+def piece_of_average(case: Case, variable: sp.Symbol) -> sp.Expr:
+    """The integral of one case against the density."""
+    hyperbolic = (f for f in case.formula.atoms(sp.cosh, sp.sinh) if f.has(variable))
+    formula = case.formula.xreplace({f: f.rewrite(sp.exp) for f in hyperbolic})
+    return sp.Add(*(_integral(term, variable, case) for term in linear_terms(formula) if term != 0))
+
+
 @rule("Do the Gaussian integral, piece by piece", routes.identity)
 def integrate_gaussian(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
     """Open the average over `gaussian`, whose integrand is piecewise polynomial × exp(quadratic)."""
@@ -95,9 +102,6 @@ def integrate_gaussian(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
     def opened(node: sp.Basic) -> sp.Expr | None:
         if not (isinstance(node, GaussianAverage) and node.variable == gaussian):
             return None
-        hyperbolic = (f for f in node.integrand.atoms(sp.cosh, sp.sinh) if f.has(gaussian))
-        integrand = node.integrand.xreplace({f: f.rewrite(sp.exp) for f in hyperbolic})
-        pieces = [(term, case) for case in cases(integrand, gaussian) for term in linear_terms(case.formula)]
-        return sp.Add(*(_integral(term, gaussian, case) for term, case in pieces if term != 0))
+        return sp.Add(*(piece_of_average(case, gaussian) for case in cases(node.integrand, gaussian)))
 
     return sp.Add(*linear_terms(rewrite(expr, opened, f"average over {gaussian}")))

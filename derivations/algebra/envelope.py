@@ -149,13 +149,16 @@ def _closes(span: Case, start: sp.Expr, horizon: sp.Expr) -> sp.Expr | None:
     return None if zero == beyond else zero
 
 
+def written_at(regime: Regime, h: sp.Expr, chi: sp.Expr) -> list[Case]:
+    return [Case(*(part.xreplace({FIELD: h, _CHI: chi}) for part in case)) for case in regime.cases]
+
+
 def envelope_cases(cost: sp.Expr, z: sp.Symbol, h: sp.Expr, chi: sp.Expr) -> list[Case]:
     """min_z [cost + (z − h)²/2χ] as a function of h. If the cases depend on χ, it must be confined to one regime."""
     lower, upper = (chi, chi) if chi.is_number else range_of(chi)
     for regime in regimes(cost, z):
         if nearby(regime.lower) <= nearby(lower) and nearby(upper) <= nearby(regime.upper):
-            names = {FIELD: h, _CHI: chi}
-            return [Case(*(part.xreplace(names) for part in case)) for case in regime.cases]
+            return written_at(regime, h, chi)
     ends = ", ".join(str(regime.upper) for regime in regimes(cost, z) if regime.upper.is_finite)
     raise NotDerivable(f"the cases of the minimum change at {chi} = {ends}: confine it to one range first")
 

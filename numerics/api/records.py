@@ -200,15 +200,16 @@ class Record:
             return exact_text(value)
         return decimal(value, digits) if hasattr(value, "_mpf_") else value
 
-    def __repr__(self) -> str:
-        rows: dict[str, Any] = {}
+    def _rows(self) -> list[tuple[str, Any]]:
+        rows: list[tuple[str, Any]] = []
         for name, value in list(named_ends(self.to_dict()).items())[2:]:
-            rows |= value if isinstance(value, dict) else {name: value}
-        width = max(map(len, rows))
-        texts = {
-            name: _listed(list(map(str, row))) if isinstance(row, list) else row for name, row in rows.items()
-        }
-        return "\n".join(f"{name:{width}}  {text}" for name, text in texts.items() if text is not None)
+            rows += value.items() if isinstance(value, dict) else [(name, value)]
+        return [(name, _listed(list(map(str, row))) if isinstance(row, list) else row) for name, row in rows]
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        width = max(len(name) for name, _ in rows)
+        return "\n".join(f"{name:{width}}  {text}" for name, text in rows if text is not None)
 
 
 @dataclass(frozen=True, repr=False)

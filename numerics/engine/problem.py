@@ -53,7 +53,9 @@ class Problem:
     chart: Chart
     morse_index: int | None  # None where multipliers make it meaningless
     engine: str
-    auxiliary: frozenset[str] = frozenset()  # variables that are not reported, and may vanish
+    auxiliary: frozenset[str] = (
+        frozenset()
+    )  # what may vanish, and is right absolutely; variables are not reported
     machine: tuple[Precision, ...] = (DOUBLE, LONG)  # tried in turn: in long double, tails underflow later
     levels: int = len(GUARDS)
 

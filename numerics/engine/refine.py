@@ -20,6 +20,7 @@ from numerics.engine.system import Evaluation, Parameters, System, system
 from numerics.errors import FEWER_DIGITS, NoSolution
 
 SPARE = 3  # digits confirmed beyond those shown, so that rounding is right to well within one unit
+VALUE = "the value"  # its name among `Problem.auxiliary`
 _MOST_PASSES = 24
 _LARGEST_GUARD = 320
 
@@ -102,7 +103,9 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
             hessian = found.hessian or hessian
             if fresh and working == target:
                 found = system.evaluate(point, parameters, precision)
-            moved = _newton_point(point, found.gradient, hessian, precision.arithmetic.digits)
+            moved = (
+                _newton_point(point, found.gradient, hessian, precision.arithmetic.digits) if point else []
+            )
         except (Unresolved, ZeroDivisionError):
             if (guard := 2 * guard + 5) > _LARGEST_GUARD:
                 break
@@ -114,7 +117,8 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
             break
         hessian_known = min(settled, working) if fresh else hessian_known
         if working == target:
-            if previous and min(settled, _agreement(previous, _reported(found))) >= target:
+            floors = [name in problem.auxiliary for name in (VALUE, *found.observables)]
+            if previous and min(settled, _agreement(previous, _reported(found), floors)) >= target:
                 _require_signature(problem, hessian, precision.arithmetic.digits)
                 named = dict(zip(system.names, moved, strict=True))
                 form = system.functional and system.functional.at({**parameters, **named})
@@ -134,11 +138,17 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     raise NoSolution(f"the saddle point did not settle to {digits} digits", advice=FEWER_DIGITS)
 
 
+def negative_curvatures(hessian: list[list[Mpf]], digits: int, flat: float = 0) -> int:
+    """The Morse index. Raises `Unresolved` if a scaled eigenvalue is within `flat` of zero."""
+    if all(map(any, hessian)):
+        curvatures = context(digits).eigsy(_scaled(hessian, digits)[0], eigvals_only=True) if hessian else []
+        if all(abs(value) > flat for value in curvatures):
+            return sum(value < 0 for value in curvatures)
+    raise Unresolved("the functional is flat here")
+
+
 def _require_signature(problem: Problem, hessian: list[list[Mpf]], digits: int) -> None:
-    if problem.morse_index is None:
-        return
-    curvatures = context(digits).eigsy(_scaled(hessian, digits)[0], eigvals_only=True)
-    if sum(value < 0 for value in curvatures) != problem.morse_index:
+    if problem.morse_index is not None and negative_curvatures(hessian, digits) != problem.morse_index:
         raise NoSolution("the search ended on a saddle point that is not the physical one")
 
 

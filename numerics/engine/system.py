@@ -28,8 +28,9 @@ class Evaluation:
 class System:
     """A functional as code. A subclass evaluates it in its own way."""
 
-    def __init__(self, functional: Functional) -> None:
+    def __init__(self, functional: Functional, wary: bool = False) -> None:
         self.functional: Any = functional
+        self._wary = wary
         self.names = [variable.name for variable in functional.variables]
         self._arguments = [*functional.variables, *functional.parameters]
         self._program = Program()
@@ -40,7 +41,9 @@ class System:
     @cached_property
     def _first_order(self) -> Compiled:
         observables = map(self._program.add, self.functional.observables.values())
-        return Compiled(self._program, [self._value, *self._equations, *observables], self._arguments)
+        return Compiled(
+            self._program, [self._value, *self._equations, *observables], self._arguments, self._wary
+        )
 
     @cached_property
     def _second_order(self) -> Compiled:
@@ -48,7 +51,9 @@ class System:
         jacobian = [
             self._program.derivative(self._equations[row], variables[column]) for row, column in self._pairs
         ]
-        return Compiled(self._program, [self._value, *self._equations, *jacobian], self._arguments)
+        return Compiled(
+            self._program, [self._value, *self._equations, *jacobian], self._arguments, self._wary
+        )
 
     def evaluate(
         self,

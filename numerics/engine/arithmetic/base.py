@@ -78,6 +78,8 @@ class Arithmetic(ABC):
     log: Callable[[Number], Number]
     sqrt: Callable[[Number], Number]
     asin: Callable[[Number], Number]
+    sin: Callable[[Number], Number]
+    cos: Callable[[Number], Number]
     erfi: Callable[[Number], Number]
 
     def __init__(self, digits: int) -> None:

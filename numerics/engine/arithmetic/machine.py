@@ -17,7 +17,7 @@ _SHORT = 1000  # entries of an array
 class Float64(Arithmetic):
     pi = np.float64(np.pi)
     exp, log, sqrt = np.exp, np.log, np.sqrt
-    asin = np.arcsin
+    asin, sin, cos = np.arcsin, np.sin, np.cos
 
     def number(self, value: Fraction | Mpf) -> Number:
         return np.float64(value)

@@ -31,7 +31,7 @@ class Mpmath(Arithmetic):
         self.pi, self.exp, self._root_half = +mp.pi, mp.exp, mp.sqrt(0.5)
         self.expm1, self.log1p, self.erfi = mp.expm1, mp.log1p, mp.erfi
         self.log, self.sqrt = self._real(mp.ln), self._real(mp.sqrt)
-        self.asin = self._real(mp.asin, -1, 1)
+        self.asin, self.sin, self.cos = self._real(mp.asin, -1, 1), mp.sin, mp.cos
 
     @staticmethod
     def _real(
@@ -69,6 +69,7 @@ class Arb(Arithmetic):
     exp, log, sqrt = staticmethod(flint.arb.exp), staticmethod(flint.arb.log), staticmethod(flint.arb.sqrt)
     expm1, log1p = staticmethod(flint.arb.expm1), staticmethod(flint.arb.log1p)
     asin, erfi = staticmethod(flint.arb.asin), staticmethod(flint.arb.erfi)
+    sin, cos = staticmethod(flint.arb.sin), staticmethod(flint.arb.cos)
 
     def __init__(self, digits: int) -> None:
         super().__init__(digits)

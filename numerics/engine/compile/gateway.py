@@ -23,7 +23,15 @@ from numerics.engine.quadrature.nested import Nested
 from numerics.engine.quadrature.spectrum import Eigenvalues
 
 _OPS, _ARGUMENTS, _SMOOTHED = sp.symbols("ops arguments smoothed")
-_FUNCTIONS = {sp.exp: "exp", sp.log: "log", sp.asin: "asin", H: "tail", GaussianMass: "mass"}
+_FUNCTIONS = {
+    sp.exp: "exp",
+    sp.log: "log",
+    sp.asin: "asin",
+    sp.sin: "sin",
+    sp.cos: "cos",
+    H: "tail",
+    GaussianMass: "mass",
+}
 
 
 def _identifier(symbol: sp.Symbol) -> str:
@@ -78,7 +86,7 @@ class _LinePrinter(Printer):
 
 def _lambdify(arguments: Sequence[Any], lines: Sequence[Any], outputs: Sequence[Any]) -> Callable[..., Any]:
     # SymPy is slow to sort hundreds of arguments, so they go in as one, and the first line unpacks it.
-    unpacking = ("".join(f"{_identifier(argument)}, " for argument in arguments), _ARGUMENTS)
+    unpacking = (f"[{', '.join(map(_identifier, arguments))}]", _ARGUMENTS)
     solvers = {
         _solver(line): partial(proximal, straight(line.args[:1], line.bound, [(), line.bound]))
         for _, line in lines
@@ -117,9 +125,14 @@ def straight(
 
 
 class Compiled:
-    """`Compiled(program, outputs, arguments)(values, precision)` gives the outputs as mpmath numbers."""
+    """`Compiled(program, outputs, arguments)(values, precision)` gives the outputs as mpmath numbers.
 
-    def __init__(self, program: Program, outputs: Sequence[sp.Expr], arguments: Sequence[sp.Symbol]) -> None:
+    If it is `wary`, as for integrands that nobody has looked at, the quadrature also heeds every exponential.
+    """
+
+    def __init__(
+        self, program: Program, outputs: Sequence[sp.Expr], arguments: Sequence[sp.Symbol], wary: bool = False
+    ) -> None:
         used = program.needed(outputs)
         averages = {name: line for name, line in used.items() if isinstance(line, Average)}
         nests: dict[sp.Symbol, list[sp.Symbol]] = {}
@@ -137,7 +150,10 @@ class Compiled:
                 raise NotImplementedError(f"no numerical form for {type(average).__name__}")
             weight = 1 if average.variable in spectral else program.add(density(average.variable))
             groups.setdefault(average.variable, {})[name] = program.add(weight * average.integrand)
-        features = {variable: self._features(program, variable, group) for variable, group in groups.items()}
+        features = {
+            variable: self._features(program, variable, group, *[sp.exp] * wary)
+            for variable, group in groups.items()
+        }
         # In the program's order, a function comes before those that are built from it.
         tables = {
             kernel: {name: name for name in used if any(line.args[0] == name for line in smoothings)}
@@ -179,15 +195,17 @@ class Compiled:
             shared = [line for line in at(outer) if line[0] in own]
             given = [outer, *(name for name, _ in shared)]
             self._nests[variable.name] = (
-                _lambdify([*known, outer], shared, given),
-                _lambdify([*known, *given, variable], at(variable), integrands),
+                _lambdify([_SMOOTHED, *known, outer], shared, given),
+                _lambdify([_SMOOTHED, *known, *given, variable], at(variable), integrands),
             )
         self._inner = {}
         for kernel, table in tables.items():
             _, field, _, width, _ = kernels[kernel][0].args
             own = program.needed(table)
             self._inner[kernel] = (
-                _lambdify([*known, field], [line for line in at(field) if line[0] in own], list(table)),
+                _lambdify(
+                    [_SMOOTHED, *known, field], [line for line in at(field) if line[0] in own], list(table)
+                ),
                 _lambdify(known, [], features[kernel]),
                 known.index(width),
                 [name.name for name in table],
@@ -216,11 +234,14 @@ class Compiled:
             if isinstance(line, (H, GaussianMass, *others)) and program.stage(name) == variable
         )
         slopes = {edge: program.derivative(edge, variable) for line in tails for edge in line.args}
-        return [
-            [at_zero(edge), slope]
-            for edge, slope in slopes.items()
-            if slope and program.stage(slope) == BEFORE
-        ]
+        found = []
+        for edge, slope in slopes.items():
+            if slope and program.stage(slope) == BEFORE:
+                found.append([at_zero(edge), slope])
+            elif others and (bend := program.derivative(slope, variable)) and program.stage(bend) == BEFORE:
+                root = (bend**2 + 1) ** sp.Rational(1, 4)  # a bell, at most as wide as the density
+                found.append([program.add(at_zero(slope) * bend / root**3), program.add(root)])
+        return found
 
     def __call__(
         self, values: Sequence[Fraction | Mpf], precision: Precision, spectrum: Eigenvalues | None = None
@@ -235,12 +256,12 @@ class Compiled:
             known = self._before(ops, *map(ops.number, values))
             smoothed: dict[str, Convolution | Nested] = {}
             for kernel, (table, edges, width, names, orders) in self._inner.items():
-                function = partial(table, ops, *known)
+                function = partial(table, ops, smoothed, *known)
                 smoothed[kernel] = Convolution(
                     ops, function, names, known[width], orders, features(edges), precision.digits
                 )
             for name, codes in self._nests.items():
-                shared, function = (partial(code, ops, *known) for code in codes)
+                shared, function = (partial(code, ops, smoothed, *known) for code in codes)
                 smoothed[name] = Nested(ops, shared, function, precision.digits)
             averages: list[Any] = []
             for spectral, integrand, edges in self._integrals:

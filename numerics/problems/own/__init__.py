@@ -1,0 +1,1 @@
+"""The stationary points of a functional that a reader brings."""
