@@ -169,6 +169,9 @@ def _as_convolution(integrand: sp.Expr, depth: int, sign: Sign) -> sp.Expr | Non
     mean, width = form.subs(xi, 0), form.diff(xi)
     if width.has(*outer) or not sign(width):
         return None
+    swing = sp.Add(*(mean.diff(other) ** 2 for other in outer)).xreplace(dict.fromkeys(outer, 1))
+    if depth == 1 and sign(64 * width**2 - swing) < 0:
+        return None  # the outer nodes would lie too far apart to share a table
     moved = {node: sp.expand_mul(node.xreplace({xi: (field - mean) / width})) for node in forms}
     function = integrand.xreplace(moved)
     return None if function.has(xi, *outer) else Smoothed(function, field, mean, sign(width) * width, 0)

@@ -72,8 +72,8 @@ class Bounds:
         A condition that this cannot solve is left out. The search then learns of it by stepping outside.
         """
         given = {condition for condition in conditions if condition.is_rational_function(*variables)}
-        positive = given | {_bare(condition, set()) for condition in given}
-        pending, found = {_bare(condition, positive) for condition in given}, {}
+        positive = {_bare(condition, set()) for condition in given}
+        pending, found = {_bare(condition, positive - {condition}) for condition in positive}, {}
         for variable in reversed(variables):
             ends: list[list[sp.Expr]] = [[end] * (not end.is_infinite) for end in declared(variable)]
             for condition in sp.ordered(c for c in pending if c.has(variable)):
@@ -119,7 +119,7 @@ class Bounds:
     def end_towards(self, place: int, coordinate: float) -> sp.Expr:
         """The end of this variable's range that a large coordinate of this sign approaches."""
         lower, upper = self.ranges[place]
-        return (lower, upper)[(coordinate > 0) != bool(lower.is_infinite and not upper.is_infinite)]
+        return (lower, upper)[bool(coordinate > 0) != bool(lower.is_infinite and not upper.is_infinite)]
 
     def coordinates(self, point: Mapping[sp.Symbol, sp.Expr]) -> Array:
         """0 for a variable that is not given, ±∞ for one at an end, and NaN for one outside its range."""

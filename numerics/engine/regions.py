@@ -57,12 +57,8 @@ class Regional(System):
             return sides.setdefault(expr, self._side(expr, values, precision))
 
         functional = self.functional
-        value, *observed = (
-            standard_form(expr, sign).xreplace(self._plain)
-            for expr in (functional.expr, *functional.observables.values())
-        )
-        if sp.Tuple(value, *observed).has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
-            raise Unresolved("the expression is not real and finite here")
+        parts = _finite([functional.expr, *functional.observables.values()])
+        value, *observed = _finite([standard_form(part, sign).xreplace(self._plain) for part in parts])
         names, count = tuple(self._plain.values()), len(self.names)
         observables = dict(zip(functional.observables, observed, strict=True))
         self._forms.append(
@@ -83,6 +79,12 @@ class Regional(System):
             return form.evaluate(point, given | {"spectrum": parameters.get("spectrum")}, precision, hessian)
         except NotImplementedError as error:
             raise NotDerivable(str(error)) from None
+
+
+def _finite(parts: list[sp.Expr]) -> list[sp.Expr]:
+    if sp.Tuple(*parts).has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
+        raise Unresolved("the expression is not real and finite here")
+    return parts
 
 
 def _system(functional: Functional) -> System:

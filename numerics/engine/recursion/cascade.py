@@ -50,8 +50,8 @@ class Innermost:
 
     @cached_property
     def _edges(self) -> Any:
-        tails = sp.ordered(self._expr.atoms(H, GaussianMass, TruncatedMoment))
-        edges = [edge for tail in tails for edge in tail.args[-2:]]
+        tails = sp.ordered(self._expr.atoms(H, GaussianMass, TruncatedMoment) or self._expr.atoms(sp.cosh))
+        edges = [edge for tail in tails for edge in tail.args[-2:]] or [h]
         return straight([part for edge in edges for part in (edge.subs(h, 0), edge.diff(h))], self._symbols)
 
     def features(self, values: Sequence[float]) -> tuple[float, float, float]:

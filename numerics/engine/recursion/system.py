@@ -18,6 +18,11 @@ from numerics.engine.recursion import cascade
 from numerics.engine.system import Evaluation, Parameters, System
 
 
+def _as_jets(values: Sequence[Number], like: Jet) -> list[Jet]:
+    """What depends on no variable comes out of generated code as a plain number."""
+    return [value if isinstance(value, Jet) else like * 0 + value for value in values]
+
+
 class _Recursion:
     """One `Cascade` of a functional, as a function of all its variables and parameters."""
 
@@ -42,7 +47,7 @@ class _Recursion:
         precision: Precision,
         hessian: bool,
     ) -> Jet:
-        inputs, first = self._inputs(jets, *arguments), self._innermost.varying
+        inputs, first = _as_jets(self._inputs(jets, *arguments), arguments[0]), self._innermost.varying
         values, levels = [jet.value for jet in inputs], first + len(self._outer)
         if not all(float(value) > 0 for value in values[first:]):
             raise Unresolved("a variance or an exponent is not positive here")
@@ -78,7 +83,7 @@ class RecursiveSystem(System):
             arguments = self._chart(jets, *arguments) if self._chart else arguments
             arguments += [ops.number(parameters[symbol.name]) for symbol in self.functional.parameters]
             values = (each(jets, arguments, parameters, precision, hessian) for each in self._recursions)
-            total, *observed = self._outputs(jets, *arguments, *values)
+            total, *observed = _as_jets(self._outputs(jets, *arguments, *values), arguments[0])
             return Evaluation(
                 ops.result(total.value),
                 {

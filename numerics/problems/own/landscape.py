@@ -13,6 +13,7 @@ from derivations.algebra.spelling import conditions, named_by_depth, respelt, sh
 from derivations.errors import NotDerivable
 from derivations.functional import AnyFunctional, Functional
 from derivations.objects import plain
+from derivations.objects.averages import Average, Cascade
 from derivations.objects.ranges import Within
 from derivations.step import Line
 from numerics.engine.arithmetic import Mpf, Precision
@@ -105,6 +106,13 @@ class Landscape(System):
     def bounds(self) -> Bounds:
         each = (conditions(self._system(form).functional.expr) for form in forms(self.source))
         return _bounds(self.variables, frozenset(c.xreplace(self.numbers) for c in set.intersection(*each)))
+
+    @property
+    def is_nested(self) -> bool:
+        expr = self._system(forms(self.source)[0]).functional.expr
+        return any(
+            node.args[0].has(Average) or isinstance(node, Cascade) for node in expr.atoms(Average, Cascade)
+        )
 
     def holding(self, variable: sp.Symbol, end: sp.Expr) -> Landscape:
         held = {name: value.xreplace({variable: end}) for name, value in self.held.items()}

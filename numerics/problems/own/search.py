@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field, replace
 from fractions import Fraction
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from numerics.engine.arithmetic import Array, Mpf, Precision, Unresolved, to_fraction
+from derivations.errors import NotDerivable
+from numerics.engine.arithmetic import Array, Mpf, Precision, Unresolved, multiprecision, to_fraction
 from numerics.engine.newton import Diverged, Local, newton
-from numerics.engine.problem import Located
+from numerics.engine.problem import Located, Problem
 from numerics.engine.refine import negative_curvatures
 from numerics.problems.own.landscape import HELD, Landscape
 
 Kind = Literal["maximum", "minimum", "saddle"]
 
-_EDGE, _FAR = 11, 60  # coordinates: within 2e-5 of an end, and beyond any solution
-_MOST_STEPS = 40
+_SENSES = {"maximum": 1, "minimum": -1, "saddle": 0}
+_ASIDE = 6  # the largest coordinate of a run that seeks a second solution
 _SURVEY_PLACES = 10
 
 
@@ -43,8 +46,17 @@ class Candidate:
         )
 
 
-class _Stop(Exception):
-    """A run has come to a known point, or close to the end of a range."""
+class Attempt(NamedTuple):
+    """A variable has reached the end of its range, or infinity, at the coordinate `edge`."""
+
+    machine: tuple[Precision, ...]
+    level: int
+    edge: float
+    most_steps: int
+
+
+class _Known(Exception):
+    """A run has come to a point that was found before."""
 
 
 def _kind(falling: int, size: int) -> Kind:
@@ -64,7 +76,9 @@ def at_the_ends(
             inside[variable.name] += Fraction(inwards[place] * len(inwards), 10**places)
     # The slope in q of an average over √q ξ cancels half the places, and the curvature three times as many.
     values, digits = [inside[name] for name in whole.names], 3 * places // 2 + 8
-    found = whole.evaluate(values, whole.parameters, Precision.of("arb", digits, 2), hessian=True)
+    found = whole.evaluate(
+        values, whole.parameters, Precision(multiprecision("arb", 2 * digits), digits), hessian=True
+    )
     if all(abs(found.gradient[place]) < 10.0 ** (4 - places) for place in inwards):
         return _kind(negative_curvatures(found.hessian, digits), len(values)), True
     falling = morse_index + sum(found.gradient[place] * way < 0 for place, way in inwards.items())
@@ -76,42 +90,48 @@ class Search:
     """`values` are all that it has seen, and `causes` say why runs failed."""
 
     whole: Landscape
+    attempt: Attempt
     found: list[Candidate] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
     causes: list[str] = field(default_factory=list)
     _parts: dict[frozenset[object], Landscape] = field(default_factory=dict)
 
-    def run(self, part: Landscape, seed: Array, sense: int, level: int = 0, edge: float = _EDGE) -> None:
+    def _problem(self, part: Landscape, sense: int = 0) -> Problem:
+        problem = part.problem({1: len(part.names), -1: 0, 0: None}[sense], bool(sense))
+        return replace(problem, machine=self.attempt.machine)
+
+    def run(self, part: Landscape, seed: Array, sense: int) -> None:
         """Climb (`sense` 1), descend (−1), or go to the nearest stationary point (0). At an end, hold the variable there."""
         if not seed.size or np.isinf(seed).any():
             return self._hold(part, seed, sense) if seed.size else self._keep(part, Located(seed))
-        problem = part.problem({1: len(seed), -1: 0, 0: None}[sense], bool(sense))
-        trail, reach = [seed], [max(edge, abs(c) + 2) for c in seed]
+        problem, trail, (_, level, edge, most_steps) = self._problem(part, sense), [seed], self.attempt
+        far = _ASIDE if any(map(self.is_global, self.found)) else edge
+
+        def beyond(limit: float) -> Array:
+            return trail[-1] * (np.abs(trail[-1]) > np.maximum(limit, np.abs(seed) + 2))
 
         def expand(coordinates: Array) -> Local:
             trail.append(coordinates)
             known = (c.at.coordinates for c in self.found if c.landscape is part)
             if any(np.abs(coordinates - other).max() < 0.02 for other in known):
-                raise _Stop("known")
-            if self._towards_an_end(part, coordinates * (np.abs(coordinates) > reach)):
-                raise _Stop("end")
-            if np.abs(coordinates).max() > _FAR:
+                raise _Known
+            if self._towards_an_end(part, beyond(edge)) or np.count_nonzero(beyond(far)) > len(
+                self._towards_an_end(part, beyond(far))
+            ):
                 raise Diverged
             here = problem.expand(part.parameters, level, coordinates)
             self.values.append(float(here.value))
             return here
 
         try:
-            steps = _MOST_STEPS * (1 if edge == _EDGE else 3)
-            self._keep(part, Located(newton(expand, seed, problem.policy({}, steps)).coordinates, level))
-        except _Stop as stop:
-            if stop.args == ("end",):
-                self._hold(part, trail[-1], sense)
+            self._keep(part, Located(newton(expand, seed, problem.policy({}, most_steps)).coordinates, level))
+        except _Known:
+            pass
         except (Diverged, Unresolved) as error:
-            if self._towards_an_end(part, trail[-1] * (np.abs(trail[-1]) > _EDGE / 2)):
+            if self._towards_an_end(part, large := trail[-1] * (np.abs(trail[-1]) > edge / 2)):
                 self._hold(part, trail[-1], sense)
-            elif np.abs(trail[-1]).max() > _EDGE:
-                self.causes.append(f"{part.names[np.abs(trail[-1]).argmax()]} grows without bound")
+            elif large.any():
+                self.causes.append(f"{part.names[np.abs(large).argmax()]} grows without bound")
             else:
                 self.causes.append(str(error) or "Newton's method does not converge")
         return None
@@ -128,11 +148,12 @@ class Search:
         smaller = part.holding(variable, end)
         smaller = self._parts.setdefault(frozenset(smaller.held.items()), smaller)
         causes = len(self.causes)
-        self.run(smaller, np.delete(coordinates, place), sense)
+        with suppress(NotDerivable):  # at an end, the formula may have no meaning
+            self.run(smaller, np.delete(coordinates, place), sense)
         self.causes[causes:] = [f"{variable} runs to {end}, where {cause}" for cause in self.causes[causes:]]
 
     def _keep(self, part: Landscape, at: Located) -> None:
-        problem, size = part.problem(None), at.coordinates.size
+        problem, size = self._problem(part), at.coordinates.size
         try:
             point, levels = problem.point(at), range(at.level, at.level + 2)
             first, second = (problem.evaluate(point, part.parameters, levels, h) for h in (False, True))
@@ -142,6 +163,8 @@ class Search:
             new = Candidate(part, at, named, first.value, falling, _kind(falling, size))
             if any(map(new.coincides, self.found)):
                 return
+            if size and not self._leads_back(new):
+                raise Unresolved("the functional is flat here")
             ends = at_the_ends(self.whole, part, named, falling, _SURVEY_PLACES) if held else (new.kind, True)
         except Unresolved as error:
             self.causes.append(str(error))
@@ -151,31 +174,48 @@ class Search:
         else:
             self.causes.append("the slope does not vanish")
 
-    def near(self, seed: Array, level: int, edge: float = _EDGE) -> None:
-        for sense in (0, 1, -1):
-            self.run(self.whole, seed, sense, level, edge)
+    def _leads_back(self, found: Candidate) -> bool:
+        """After a small push. Along a line of stationary points, rounding noise passes for a curvature, but does not."""
+        part, (root, level) = found.landscape, astuple(found.at)
+        problem = self._problem(part, _SENSES[_kind(found.morse_index, root.size)])
+        with suppress(Diverged, Unresolved):
+            pushed = root + 1e-3 * np.cos(np.arange(root.size))
+            again = newton(partial(problem.expand, part.parameters, level), pushed, problem.policy({}, 8))
+            return bool(np.abs(again.coordinates - root).max() < 1e-4)
+        return False
 
-    def survey(self, level: int, edge: float = _EDGE) -> None:
+    def near(self, seed: Array) -> None:
+        for sense in (0, 1, -1):
+            self.run(self.whole, seed, sense)
+            if any(not c.landscape.held and np.abs(c.at.coordinates - seed).max() < 1 for c in self.found):
+                break
+
+    def survey(self) -> None:
         """Climb from the highest of many places, descend from the lowest, and seek saddles where Newton's step is shortest."""
-        size, problem, seen = len(self.whole.names), self.whole.problem(None), []
+        whole, level, size, seen = self.whole, self.attempt.level, len(self.whole.names), list[Local]()
         if not size:
-            return self.run(self.whole, np.zeros(0), 0)
+            return self.run(whole, np.zeros(0), 0)
         for place in _places(size, 12 * size // (1 + level)):
             try:
-                seen.append(problem.expand(self.whole.parameters, level, place))
-            except (Diverged, Unresolved) as error:
+                seen.append(self._problem(whole).expand(whole.parameters, level, place))
+            except Unresolved as error:
                 self.causes += [str(error)] * (not seen)
         self.values += [float(here.value) for here in seen]
-        for sense in (1, -1):
-            for here in [*seen[:1], *sorted(seen[1:], key=lambda here: -sense * here.value)[:2]]:
-                self.run(self.whole, here.coordinates, sense, level, edge)
-        for here in sorted(seen, key=lambda here: np.nan_to_num(here.size, nan=np.inf))[: 2 * size + 2]:
-            self.run(self.whole, here.coordinates, 0, level, edge)
+        flattest = sorted(seen, key=lambda here: np.nan_to_num(here.size, nan=np.inf))
+        # The side on which the best values lie nearer the middle is the likelier to have an extremum, and goes first.
+        best = {sense: sorted(seen[1:], key=lambda here: -sense * here.value)[:2] for sense in (1, -1)}
+        for sense in sorted(
+            best, key=lambda sense: sum(abs(here.value - seen[0].value) for here in best[sense])
+        ):
+            for here in [*seen[:1], *best[sense]]:
+                self.run(whole, here.coordinates, sense)
+        for here in flattest[: 2 * size + 2]:
+            self.run(whole, here.coordinates, 0)
         return None
 
     def is_global(self, candidate: Candidate) -> bool:
         """Whether it is an extremum that no value seen exceeds."""
-        sense, value = {"maximum": 1, "minimum": -1, "saddle": 0}[candidate.kind], float(candidate.value)
+        sense, value = _SENSES[candidate.kind], float(candidate.value)
         return bool(sense) and all(sense * (other - value) < 1e-8 * (1 + abs(value)) for other in self.values)
 
     def ranked(self) -> list[Candidate]:
@@ -206,4 +246,4 @@ def _places(size: int, count: int) -> Iterator[Array]:
     strides = root ** -np.arange(1.0, size + 1)
     yield strides / 4
     for k in range(1, count):
-        yield ((0.5 + k * strides) % 1 - 0.5) * (4 if k % 3 else 8)
+        yield ((0.5 + k * strides) % 1 - 0.5) * (4 if k % 4 else 7)

@@ -11,16 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.engine import refine
-from numerics.engine.arithmetic import Array, Mpf, Unresolved, exclusive
+from numerics.engine.arithmetic import DOUBLE, LONG, Array, Mpf, Unresolved, exclusive
 from numerics.engine.refine import VALUE, Solution
 from numerics.errors import NoSolution
 from numerics.problems.own.landscape import HELD, Landscape
-from numerics.problems.own.search import Candidate, Search, at_the_ends
+from numerics.problems.own.search import Attempt, Candidate, Search, at_the_ends
 
 ZERO = 20  # a number that vanishes to so many places beyond the digits asked for is given as 0
 _SMALL = 1e-6
-# The level of precision of each attempt, and the coordinate at which a variable counts as having reached its end.
-_ATTEMPTS = ((0, 11), (0, 25), (1, 50))
+_ATTEMPTS = (Attempt((DOUBLE,), 0, 11, 40), Attempt((DOUBLE, LONG), 0, 25, 80), Attempt((), 1, 60, 120))
 
 
 class Found(NamedTuple):
@@ -90,12 +89,14 @@ def _nearest(search: Search, start: Array) -> list[Candidate]:
 def solve(whole: Landscape, start: Array | None, digits: int) -> Found:
     """`start` is in coordinates. An attempt that finds nothing is followed by one that goes closer to the ends."""
     failure = None
-    for level, edge in _ATTEMPTS:
-        search = Search(whole)
-        if start is None:
-            search.survey(level, edge)
+    for attempt in _ATTEMPTS:
+        search = Search(whole, attempt)
+        if start is not None:
+            search.near(start)
+        elif failure and whole.is_nested:
+            break  # a second survey would take minutes
         else:
-            search.near(start, level, edge)
+            search.survey()
         if ranked := search.ranked() if start is None else _nearest(search, start):
             chosen, *others = ranked
             rivals = [other for other in others if abs(other.value - chosen.value) > 1e-8]
@@ -109,7 +110,9 @@ def solve(whole: Landscape, start: Array | None, digits: int) -> Found:
             except NoSolution as error:
                 failure = failure or error
         elif not failure:
-            cause = Counter(search.causes or ["the slope vanishes nowhere"]).most_common(1)[0][0]
+            flat = [cause for cause in search.causes if "runs to" in cause and "flat" in cause]
+            cause = Counter(flat or search.causes or ["the slope vanishes nowhere"]).most_common(1)[0][0]
+            cause = cause.removesuffix(" here")
             where = "in a survey" if start is None else "from this start"
             failure = NoSolution(f"no isolated stationary point was found {where}: {cause}")
     assert failure
