@@ -20,10 +20,13 @@ from derivations.algebra.calculus import (
 )
 from derivations.algebra.cascade import as_recursion
 from derivations.algebra.closed_form import integrate_gaussian
+from derivations.algebra.disorder import average_disorder, sum_over_sites, unorder_sites
 from derivations.algebra.envelope import confine, minimise_by_cases
-from derivations.algebra.limits import laplace_method, replica_limit, take_limit
+from derivations.algebra.fields import gaussian_fields, inverse_fourier, planted_replica, second_moment
+from derivations.algebra.limits import aligned, laplace_method, replica_limit, take_limit
 from derivations.algebra.logarithms import expand_logarithms, separate_logarithms
 from derivations.algebra.matrices import (
+    count_entries,
     determinant,
     eliminate,
     gaussian_determinant,
@@ -32,13 +35,7 @@ from derivations.algebra.matrices import (
     trace,
     trace_by_eigenvalues,
 )
-from derivations.algebra.overlaps import (
-    gaussian_fields,
-    introduce_overlaps,
-    inverse_fourier,
-    saddle_point_method,
-    second_moment,
-)
+from derivations.algebra.overlaps import introduce_order_parameter, introduce_overlaps, saddle_point_method
 from derivations.algebra.pieces import by_pieces
 from derivations.algebra.proximal import minimise_smoothly
 from derivations.algebra.replicas import (
@@ -53,9 +50,12 @@ from derivations.algebra.replicas import (
 
 __all__ = [
     "absorb_label",
+    "aligned",
     "as_recursion",
+    "average_disorder",
     "by_pieces",
     "confine",
+    "count_entries",
     "determinant",
     "differentiate",
     "discrete_prior",
@@ -71,6 +71,7 @@ __all__ = [
     "impose_ansatz",
     "insert",
     "integrate_gaussian",
+    "introduce_order_parameter",
     "introduce_overlaps",
     "inverse_fourier",
     "laplace_method",
@@ -78,6 +79,7 @@ __all__ = [
     "minimise_by_cases",
     "minimise_smoothly",
     "multiply",
+    "planted_replica",
     "reorder",
     "replica_limit",
     "replicate",
@@ -90,7 +92,9 @@ __all__ = [
     "substitute",
     "sum_over_blocks",
     "sum_over_labels",
+    "sum_over_sites",
     "take_limit",
     "trace",
     "trace_by_eigenvalues",
+    "unorder_sites",
 ]

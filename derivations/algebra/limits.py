@@ -5,11 +5,13 @@ from __future__ import annotations
 import sympy as sp
 
 from derivations.algebra.calculus import derivative
+from derivations.algebra.elementary import with_factored_bases
 from derivations.algebra.leading import Growth
-from derivations.checks import asymptotics, routes
+from derivations.checks import asymptotics, large_limits, routes
 from derivations.checks.equality import equal
 from derivations.errors import NotDerivable
 from derivations.objects.averages import Average, GaussianAverage, split_off_constants
+from derivations.objects.covariance import Covariance
 from derivations.objects.nodes import (
     Det,
     Moreau,
@@ -103,6 +105,13 @@ def _common_factor_out(expr: sp.Expr) -> sp.Expr:
     return expr.xreplace(logs | below)
 
 
+def _with_powers_opened(expr: sp.Expr, terms: list[sp.Expr]) -> sp.Expr:
+    """β(1 − (1 − χ/β)ᵖ) has a limit, which its terms show only when they are multiplied out."""
+    rest = [term for term in linear_terms(expr) if term not in terms]
+    opened = sp.expand(sp.Add(*terms))
+    return expr if opened == sp.Add(*terms) else sp.Add(*rest, opened)
+
+
 @rule("Take the limit", asymptotics.limit, "limit")
 def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
     """The limit large → ∞, term by term and under the averages. It refuses where leading terms cancel."""
@@ -116,6 +125,13 @@ def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
         order = growth.order(law)
         diverging += [(term, law)] * bool(order > 0)
         kept += linear_terms(_common_factor_out(law.coefficient)) if order == 0 else []
+    powers = (
+        term
+        for term, _ in diverging
+        if term.is_rational_function(large) and not term.has(sp.Function, Average)
+    )
+    if len(diverging) > 1 and (opened := _with_powers_opened(expr, list(powers))) != expr:
+        return take_limit.function(opened, large)
     if len(diverging) > 1 and growth.law(sp.Add(*(term for term, _ in diverging))).coefficient == 0:
         raise NotDerivable(f"the terms that grow with {large.name} cancel, and what they leave is not known")
     for term, law in diverging:
@@ -127,3 +143,47 @@ def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
         return limit
     logarithm = sp.Dummy(f"log({large.name})", positive=True)
     return take_limit.function(sp.expand_log(limit.subs(large, sp.exp(logarithm))), logarithm)
+
+
+@rule("Expand ξ around 1, and take the limit", large_limits.huge, "limit")
+def tangent(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
+    """ξ(1 − ε) → ξ(1) − εξ′(1), where ε vanishes as `large` grows. It needs a finite ξ′(1)."""
+
+    def line(node: sp.Basic) -> sp.Expr | None:
+        if not (isinstance(node, Covariance) and node.has(large)):
+            return None
+        at, order = node.args
+        return Covariance(1, order) + (at - 1) * Covariance(1, order + 1)
+
+    linear = rewrite(expr, line, f"covariance that depends on {large}")
+    return take_limit(_multiplied_out(linear), large)
+
+
+def _multiplied_out(expr: sp.Expr) -> sp.Expr:
+    """The terms in ξ alone, expanded so that their leading orders cancel."""
+    terms = linear_terms(expr)
+    return sp.Add(
+        *(
+            term if term.has(sp.log, sp.Piecewise) or not term.has(Covariance) else sp.expand(term)
+            for term in terms
+        )
+    )
+
+
+@rule("Keep the larger of the two exponentials", large_limits.huge, "limit")
+def aligned(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
+    """2 cosh(βh) → exp(β|h|), in a power or a logarithm: each spin follows its field."""
+
+    def size(function: sp.cosh) -> sp.Expr:
+        terms = sp.Add.make_args(function.args[0])
+        field = sp.Add(*(with_factored_bases(term) / large for term in terms))
+        return large * sp.Piecewise((-field, field < 0), (field, True))
+
+    def larger(node: sp.Basic) -> sp.Expr | None:
+        if isinstance(node, sp.log) and isinstance(node.args[0], sp.cosh):
+            return size(node.args[0]) - sp.log(2)
+        if node.is_Pow and isinstance(node.base / 2, sp.cosh):
+            return sp.exp(node.exp * size(node.base / 2))
+        return None
+
+    return _multiplied_out(rewrite(expr, larger, "power or logarithm of a hyperbolic cosine"))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
 
 import sympy as sp
 
@@ -35,13 +37,84 @@ _MATRIX_ARGUMENTS = {
 }
 
 
+def _counted(total: sp.Sum) -> sp.Expr:
+    """A sum of equal terms is a multiple."""
+    return total if total.function.has(*total.variables) else total.doit(deep=False)
+
+
+def entrywise(function: sp.Expr, row: sp.Symbol, column: sp.Symbol) -> ParisiMatrix:
+    """The matrix whose entries are a function of those of Parisi matrices. It has the same blocks."""
+    entries = function.atoms(Entry)
+    fitting = all(isinstance(e.args[0], ParisiMatrix) and {*e.args[1:]} == {row, column} for e in entries)
+    if not fitting or len({entry.args[0].sizes for entry in entries}) != 1:
+        raise NotDerivable(
+            f"{function} is not a function of the entries ({row}, {column}) of Parisi matrices with the same blocks"
+        )
+    sizes = next(iter(entries)).args[0].sizes
+    values = [
+        function.xreplace({entry: entry.args[0].entries[level] for entry in entries})
+        for level in range(len(sizes))
+    ]
+    if sp.Tuple(*values).has(row, column):
+        raise NotDerivable(
+            f"{function} depends on the replicas through more than the entries: give each vector an ansatz"
+        )
+    return ParisiMatrix.from_entries(sizes[:-1], values)
+
+
+@rule("Count the entries of each value", routes.identity)
+def count_entries(expr: sp.Expr) -> sp.Expr:
+    """Open a sum of any function of a Parisi matrix's entries: over all of them, over a < b, or along the diagonal.
+
+    In each row, q_i stands x_i − x_{i+1} times, and the diagonal once.
+    """
+
+    def counted(node: sp.Basic) -> sp.Expr | None:
+        if not (
+            isinstance(node, sp.Sum) and any(isinstance(e.args[0], ParisiMatrix) for e in node.atoms(Entry))
+        ):
+            return None
+        (row, *inner), (column, *outer) = node.limits[0], node.limits[-1]
+        matrix = entrywise(node.function, row, column)
+        size, diagonal = matrix.sizes[0], matrix.entries[-1]
+        counts = (wider - narrower for wider, narrower in pairwise(matrix.sizes))
+        beside = sp.Add(*(n * value for n, value in zip(counts, matrix.entries, strict=False)))
+        if (
+            outer == [1, size]
+            and len(node.limits) <= 2
+            and inner in ([1, size], [1, column - 1], [column + 1, size])
+        ):
+            return size * (diagonal if row == column else beside + diagonal if inner == outer else beside / 2)
+        raise NotDerivable(
+            f"{node} runs neither over all the entries, nor over a < b, nor along the diagonal"
+        )
+
+    return rewrite(expr, counted, "sum over the entries of a Parisi matrix")
+
+
 @rule("Restrict the matrices to Parisi's form", routes.ansatz, "ansatz")
-def impose_ansatz(expr: sp.Expr, matrices: Mapping[sp.Symbol, ParisiMatrix]) -> sp.Expr:
-    """Put a Parisi matrix for each general replica matrix."""
+def impose_ansatz(expr: sp.Expr, ansatz: Mapping[sp.Symbol, Any]) -> sp.Expr:
+    """Put a Parisi matrix for each general replica matrix, and one number for all the entries of a vector."""
+    vectors = {v: sp.S(ansatz[v.base.label]) for v in expr.atoms(sp.Indexed) if v.base.label in ansatz}
+    matrices = {name: m for name, m in ansatz.items() if all(name != v.base.label for v in vectors)}
     if not all(
         isinstance(name, ReplicaMatrix) and isinstance(m, ParisiMatrix) for name, m in matrices.items()
     ):
-        raise NotDerivable("the ansatz must give a ParisiMatrix for each MatrixSymbol")
+        raise NotDerivable(
+            "the ansatz must give a ParisiMatrix for each MatrixSymbol, and a number for each vector"
+        )
+    if any(isinstance(value, ParisiMatrix) for value in vectors.values()):
+        raise NotDerivable("the ansatz must give a number for a vector, and not a matrix")
+    expr = (
+        expr.xreplace(vectors).replace(lambda node: isinstance(node, sp.Sum), _counted) if vectors else expr
+    )
+
+    def matrix_in(part: sp.Basic) -> ParisiMatrix:
+        return (
+            entrywise(filled(part.expr), *part.variables)
+            if isinstance(part, sp.Lambda)
+            else filled_in(part, matrices)
+        )
 
     def filled(node: sp.Basic) -> sp.Basic:
         if not node.has(*matrices):
@@ -53,7 +126,7 @@ def impose_ansatz(expr: sp.Expr, matrices: Mapping[sp.Symbol, ParisiMatrix]) -> 
         places = next((where for kind, where in _MATRIX_ARGUMENTS.items() if isinstance(node, kind)), ())
         return node.func(
             *(
-                filled_in(part, matrices) if k in places and part.has(*matrices) else filled(part)
+                matrix_in(part) if k in places and part.has(*matrices) else filled(part)
                 for k, part in enumerate(node.args)
             )
         )
@@ -122,11 +195,20 @@ def determinant(expr: sp.Expr) -> sp.Expr:
 
 
 @rule("Choose a Gaussian prior", routes.gaussian_prior, "definition")
-def gaussian_prior(expr: sp.Expr) -> sp.Expr:
-    """P_w = N(0, 1). Together with Q_aa = 1 this is the uniform measure on the sphere."""
+def gaussian_prior(expr: sp.Expr, variance: sp.Expr = sp.S.One) -> sp.Expr:
+    """P_w = N(0, variance). With Q_aa = 1 this is the uniform measure on the sphere; with Q_aa free it is a ridge penalty."""
     if not expr.has(PriorAverage):
         raise NotDerivable("the expression holds no prior")
-    return expr.replace(PriorAverage, GaussianAverage)
+    if sp.S(variance).is_nonpositive:
+        raise NotDerivable(f"a variance must be positive; got {variance}")
+
+    def gaussian(prior: PriorAverage) -> sp.Expr:
+        forms = {form: variance * form for form in prior.atoms(QuadraticForm) if form.has(prior.label)}
+        weights = {w: sp.sqrt(variance) * w for w in prior.atoms(sp.Indexed) if w.base.label == prior.label}
+        scaled = prior.integrand.xreplace(forms | (weights or {prior.label: sp.sqrt(variance) * prior.label}))
+        return GaussianAverage(scaled, *prior.args[1:])
+
+    return expr.replace(lambda node: isinstance(node, PriorAverage), gaussian)
 
 
 @rule("Do the r-dimensional Gaussian integral", routes.identity)

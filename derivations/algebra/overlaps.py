@@ -1,13 +1,19 @@
-"""Rules that turn the average over the data into an extremum over overlap matrices."""
+"""Rules that make sums over the sites variables of their own, and end in an extremum over them."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import sympy as sp
 
-from derivations.checks import asymptotics, routes
+from derivations.checks import asymptotics, disorder, routes
+from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
-from derivations.objects.averages import CorrelatedAverage, DualAverage, GaussianAverage, nest, peel
+from derivations.objects.averages import Average, DualAverage, label_of, nest, peel
+from derivations.objects.covariance import Covariance, Entry
 from derivations.objects.nodes import (
+    OrderIntegral,
     OverlapIntegral,
     QuadraticForm,
     Tr,
@@ -17,80 +23,61 @@ from derivations.objects.nodes import (
     overlap_matrix,
     require_unused,
     rewrite,
-    the_only,
 )
+from derivations.objects.sums import Term, exponent_of, gathered, separated, terms
 from derivations.step import rule
-from derivations.symbols import a, alpha, b, constraint, d, indexed, m, r, u, w, z
+from derivations.symbols import a, alpha, b, constraint, d, indexed, m, r, u, w
+
+_INTEGRALS = (OverlapIntegral, OrderIntegral)
 
 
-def _loading(field: sp.Expr, average: GaussianAverage) -> sp.Expr:
-    """∂field/∂X_i, for a field that is a sum over the family X_i and linear in it."""
-    total = the_only(field, sp.Sum)
-    spans = [tuple(span)[1:] for span in (*total.limits[::-1], *average.ranges)]
-    if spans != 2 * spans[len(total.limits) :] or total.free_symbols & set(average.indices):
-        raise NotDerivable(f"{field} does not sum over the whole family {average.variable}, once")
-    summand = total.function.xreplace(dict(zip(total.variables[::-1], average.indices, strict=True)))
-    loading = (field / total * summand) / average.variable
-    if loading.has(average.label) or (field / total).free_symbols & set(average.indices):
-        raise NotDerivable(f"{field} is not linear in {average.label}")
-    return loading
+def _sites(average: Average) -> sp.Tuple:
+    spans = [span for span in average.ranges if span[2] != r]
+    if len(spans) != 1:
+        raise NotDerivable(f"{average.variable} must have one index that runs over the sites")
+    return spans[0]
 
 
-def _covariance(first: sp.Expr, second: sp.Expr, average: GaussianAverage) -> sp.Expr:
-    """Stein's lemma, E[X_i F] = E[∂F/∂X_i], applied to the product of two linear fields."""
-    product = _loading(first, average) * _loading(second, average)
-    constant, summand = product.as_independent(*average.indices, as_Add=False)
-    return constant * sp.Sum(summand, *average.ranges[::-1])
+def _with_site_sums(expr: sp.Expr, span: sp.Tuple, value: Callable[[sp.Expr], sp.Expr | None]) -> sp.Expr:
+    """With `value` of its summand for each sum over the sites that has one."""
+
+    def converted(total: sp.Sum) -> sp.Expr:
+        found = []
+        for term in terms(total):
+            one = term.without(span)
+            constant, summand = one.summand.as_independent(span[0], as_Add=False) if one else (1, 1)
+            new = value(summand) if one else None
+            found.append(None if one is None or new is None else Term(constant * new, one.limits).expr)
+        kept = (term.expr if new is None else new for term, new in zip(terms(total), found, strict=True))
+        return sp.Add(*kept) if any(new is not None for new in found) else total
+
+    return expr.replace(lambda node: isinstance(node, sp.Sum), converted)
 
 
-@rule("Average the product of two fields by Stein's lemma", routes.identity)
-def second_moment(expr: sp.Expr) -> sp.Expr:
-    """E_X (Σ_i X_i u_i)(Σ_j X_j v_j) → Σ_i u_i v_i."""
-
-    def contract(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, GaussianAverage) and node.ranges):
-            return None
-        constant, fields = node.integrand.as_independent(node.label, as_Add=False)
-        pair = [fields.base] * 2 if fields.is_Pow and fields.exp == 2 else sp.Mul.make_args(fields)
-        return constant * _covariance(pair[0], pair[1], node) if len(pair) == 2 else None
-
-    return rewrite(expr, contract, "Gaussian average of two linear fields")
+def _with_source(chain: list[Average], integrand: sp.Expr, source: sp.Expr) -> sp.Expr:
+    """The averages of integrand · Π_i exp(source). What they leave alone comes out, and what is local joins the product."""
+    span, labels = _sites(chain[-1]), [average.label for average in chain]
+    free, bound = separated(integrand, *labels)
+    inside = sp.Mul(sp.Product(sp.exp(source), span), *bound)
+    return free * nest(chain, gathered(inside, span) or inside)
 
 
-@rule("Average over the fields in place of the data", routes.identity, reads=[r])
-def gaussian_fields(expr: sp.Expr) -> sp.Expr:
-    """The r fields are linear in Gaussian data, so they are Gaussian, and their covariance is all that counts."""
-
-    def change_variables(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, GaussianAverage) and isinstance(node.integrand, sp.Product)):
-            return None
-        sums = [total for total in node.integrand.atoms(sp.Sum) if total.has(node.label)]
-        if node.integrand.limits != ((a, 1, r),) or len(sums) != 1 or not node.ranges:
-            raise NotDerivable(
-                f"expected a product over a = 1, …, r, with one field that is linear in {node.label}"
-            )
-        require_unused(node, z, b)
-        # The field is the sum, with its normalisation if every use of it has the same.
-        uses = {
-            part.as_independent(node.label, as_Add=False)
-            for part in node.integrand.atoms(sp.Mul)
-            if sums[0] in part.args
-        }
-        scale = next(iter(uses))[0].as_independent(sp.Indexed, as_Add=False)[0] if len(uses) == 1 else 1
-        field = sums[0] * (scale if sp.S(scale).has(*sums[0].limits[0][2].free_symbols) else 1)
-        covariance = sp.Lambda((a, b), _covariance(field, field.xreplace({a: b}), node))
-        integrand = node.integrand.xreplace({sums[0]: indexed(z, a) * sums[0] / field})
-        if integrand.has(node.label):
-            raise NotDerivable(f"the product depends on {node.label} through more than its fields")
-        return CorrelatedAverage(integrand, indexed(z, a), [(a, 1, r)], covariance)
-
-    return rewrite(expr, change_variables, "Gaussian average of a product over replicas")
+def _is_the_papers(expr: sp.Expr) -> bool:
+    """Whether it depends on the overlaps alone, through a generic function. Exact sums on a lattice then check it."""
+    local = any(total.has(sp.Indexed) for total in expr.atoms(sp.Sum))
+    return expr.has(constraint, Covariance, DualAverage) and not (local or expr.has(OrderIntegral))
 
 
-@rule("Fix the overlaps with a δ function in Fourier form", routes.identity, reads=[r])
+def _delta(before: sp.Expr, after: sp.Expr, *_: Any) -> Verdict:
+    paper = _is_the_papers(after) or after.has(DualAverage)
+    return (routes.identity if paper else disorder.delta_function)(before, after)
+
+
+@rule("Fix the overlaps with a δ function in Fourier form", _delta, reads=[r])
 def introduce_overlaps(expr: sp.Expr, label: sp.Symbol = w) -> sp.Expr:
     """Insert 1 = ∫dQ dQ̂ exp(±n/2 Tr Q̂(C − Q)), where C is the overlap of the n-vectors `label`; put Q for C.
 
+    The integrand may be any function of the overlaps, and may hold the vectors in other ways too.
     The sign is a convention: plus for the weights, minus for the Fourier variables u.
     """
     matrix, conjugate, sign = (
@@ -99,46 +86,72 @@ def introduce_overlaps(expr: sp.Expr, label: sp.Symbol = w) -> sp.Expr:
 
     def constrain(node: sp.Basic) -> sp.Expr | None:
         chain, _ = peel(node)
-        labels = [average.label for average in chain]
-        if label not in labels:
+        names = [average.label.name for average in chain]
+        if label.name not in names:
             return None
-        *_, inner = chain = chain[: labels.index(label) + 1]
-        member = inner.variable
-        overlaps = [found for found in inner.atoms(sp.Lambda) if found.has(member)]
-        total = the_only(overlaps[0].expr, sp.Sum) if len(overlaps) == 1 else None
-        if total is None or total.function != member * member.xreplace({a: b}):
-            raise NotDerivable(f"the integrand does not depend on {label} through its overlaps")
-        if inner.integrand.xreplace({overlaps[0]: matrix}).has(*(average.label for average in chain)):
-            raise NotDerivable(f"the integrand depends on {label} through more than its overlaps")
+        *_, inner = chain = chain[: names.index(label.name) + 1]
+        member, span = inner.variable, _sites(inner)
+        if (a, 1, r) not in inner.ranges:
+            raise NotDerivable(f"{member} has no replica index a = 1, …, r: replicate first")
         require_unused(node, matrix, conjugate)
-        count = total.limits[0][2]
-        site = sign * count * overlaps[0].expr / total * QuadraticForm(conjugate, member, (a, 1, r)) / 2
-        source = nest(chain, sp.Product(sp.exp(site), *total.limits))
-        fixed = inner.integrand.xreplace({overlaps[0]: matrix})
-        kernel = sp.exp(-sign * count * Tr(matrix, conjugate) / 2)
-        return OverlapIntegral(kernel * source * fixed, matrix, conjugate, count)
+        pair = sp.Sum(member * member.xreplace({a: b}), span)
+        given = [f.expr / pair for f in inner.atoms(sp.Lambda) if not (f.expr / pair).has(sp.Sum)]
+        norm = given[0] if len(given) == 1 and given[0].has(*sp.Tuple(d, m, span[2])) else 1 / span[2]
+
+        def overlap(summand: sp.Expr) -> sp.Expr | None:
+            pair = [summand.base] * 2 if summand.is_Pow and summand.exp == 2 else sp.Mul.make_args(summand)
+            if len(pair) != 2 or not all(isinstance(part, sp.Indexed) for part in pair):
+                return None
+            indices = [part.indices[member.indices.index(a) - len(member.indices)] for part in pair]
+            fits = all(part == member.xreplace({a: k}) for part, k in zip(pair, indices, strict=True))
+            return Entry(matrix, *sp.ordered(indices)) / norm if fits else None
+
+        fixed, whole = _with_site_sums(inner.integrand, span, overlap), sp.Lambda((a, b), Entry(matrix, a, b))
+        if not fixed.has(matrix):
+            raise NotDerivable(
+                f"the integrand holds no overlap of {label}. If it has a sum over pairs of sites, factor that first"
+            )
+        site = sign * span[2] * norm * QuadraticForm(conjugate, member, (a, 1, r)) / 2
+        kernel = sp.exp(-sign * span[2] * Tr(matrix, conjugate) / 2)
+        function = kernel * _with_source(chain, fixed.xreplace({whole: matrix}), site)
+        return OverlapIntegral(function, matrix, conjugate, span[2])
 
     return rewrite(expr, constrain, f"average over {label}")
 
 
-@rule("Transform back from u to the fields", routes.identity)
-def inverse_fourier(expr: sp.Expr) -> sp.Expr:
-    """exp(−½ uᵀCu) is the average of exp(iu·z) over z ~ N(0, C), and each ∫du Î e^{iuz} is I."""
+@rule("Fix an order parameter with a δ function in Fourier form", disorder.delta_function, reads=[r])
+def introduce_order_parameter(expr: sp.Expr, name: sp.Symbol, summand: sp.Expr) -> sp.Expr:
+    """Make M = (1/d) Σ_i summand a variable, with a conjugate whose name ends in `_hat`.
 
-    def fields(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, DualAverage) and isinstance(node.integrand, sp.exp)):
-            return None
-        coefficient, form = node.integrand.exp.as_independent(QuadraticForm, as_Add=False)
-        if (
-            not isinstance(form, QuadraticForm)
-            or form.args[1] != node.variable
-            or coefficient.has(node.label)
-        ):
-            return None
-        product = sp.Product(constraint(node.args[3], indexed(z, a)), *node.ranges)
-        return CorrelatedAverage(product, indexed(z, a), node.ranges, -2 * coefficient * form.args[0])
+    For a magnetisation the summand is w[i, a], and for the overlap with a teacher t[i]·w[i, a]. M is then a vector M[a].
+    """
+    name = label_of(name)
+    if not isinstance(name, sp.Symbol) or name.name in ("d", "m", "r"):
+        raise NotDerivable(f"an order parameter needs a symbol of its own, other than d, m and r; got {name}")
+    labels, ranges = {member.base.label for member in summand.atoms(sp.Indexed)}, [(a, 1, r)] * summand.has(a)
+    hat = sp.Symbol(f"{name.name}_hat", real=True)
+    variable, conjugate = (indexed(symbol, *[a] * len(ranges)) for symbol in (name, hat))
+    require_unused(expr, name, hat)
 
-    return rewrite(expr, fields, "Fourier integral of a Gaussian")
+    def own(found: sp.Expr) -> sp.Expr | None:
+        indices = [a, *{k for member in found.atoms(sp.Indexed) for k in member.indices}]
+        return next((variable.xreplace({a: k}) for k in indices if found == summand.xreplace({a: k})), None)
+
+    def constrain(node: sp.Basic) -> sp.Expr | None:
+        chain, _ = peel(node)
+        if not labels or not labels <= {average.label for average in chain}:
+            return None
+        span = _sites(next(average for average in chain if average.label in labels))
+        while span not in chain[-1].ranges:
+            chain.pop()
+        fixed = _with_site_sums(chain[-1].integrand, span, lambda f: (v := own(f)) and span[2] * v)
+        if not fixed.has(name):
+            raise NotDerivable(f"the integrand holds no sum of {summand} over {span[0]}")
+        kernel, source = (Term(conjugate * part, tuple(ranges)).expr for part in (variable, summand))
+        function = sp.exp(-span[2] * kernel) * _with_source(chain, fixed, source)
+        return OrderIntegral(function, variable, conjugate, span[2])
+
+    return rewrite(expr, constrain, f"average over all that {summand} holds")
 
 
 def samples() -> sp.Expr:
@@ -146,16 +159,27 @@ def samples() -> sp.Expr:
     return alpha * d
 
 
-@rule("Keep the exponent as d → ∞ with m = αd", asymptotics.large_d, "limit", reads=[d, m, alpha])
+def _large_d(before: sp.Expr, after: sp.Expr) -> Verdict:
+    paper = _is_the_papers(before) or before.has(DualAverage)
+    return (asymptotics.large_d if paper else disorder.per_dimension)(before, after)
+
+
+@rule("Keep the exponent as d → ∞ with m = αd", _large_d, "limit", reads=[d, m, alpha])
 def saddle_point_method(expr: sp.Expr) -> sp.Expr:
-    """∫dQ dQ̂ exp(dΦ) → Φ. The integral is exp(d extr Φ) to leading order."""
+    """∫dQ dQ̂ exp(dΦ) → Φ, over all the order parameters. The integral is exp(d extr Φ) to leading order."""
+    if not isinstance(expr, _INTEGRALS):
+        raise NotDerivable("the expression is not an integral over order parameters")
+    size = d if expr.sites == m else expr.sites
 
     def logarithm(factor: sp.Expr) -> sp.Expr:
-        if isinstance(factor, OverlapIntegral):
+        if isinstance(factor, _INTEGRALS):
             return sp.Add(*map(logarithm, sp.Mul.make_args(factor.args[0])))
-        base, power = factor.as_base_exp()
-        return power.subs(m, samples()) / d * sp.log(base)
+        base, power = (sp.exp(exponent) if (exponent := exponent_of(factor)) else factor).as_base_exp()
+        parts = (part.xreplace({m: samples().xreplace({d: size})}) / size for part in sp.Add.make_args(power))
+        if (found := sp.Add(*parts) * sp.log(base)).has(size):
+            raise NotDerivable(
+                f"the factor {factor} is not exponential in {size}: factorise over the sites first"
+            )
+        return found
 
-    if not isinstance(expr, OverlapIntegral) or (exponent := logarithm(expr)).has(d):
-        raise NotDerivable("the expression is not an integral over overlaps of an exponential in d")
-    return exponent
+    return logarithm(expr)

@@ -18,6 +18,7 @@ from derivations.objects.averages import (
 )
 from derivations.objects.nodes import QuadraticForm, require_unused, rewrite
 from derivations.objects.parisi import ParisiMatrix
+from derivations.objects.sums import gathered, nested, separated, terms
 from derivations.step import rule
 from derivations.symbols import a, indexed, noise, r, replica_indices, u
 
@@ -59,14 +60,14 @@ def replicate(expr: sp.Expr) -> sp.Expr:
     return rewrite(expr, copies, "average to the power r")
 
 
-@rule("Exchange the order of the averages", routes.identity)
+@rule("Exchange the order of the averages", routes.for_any_function)
 def reorder(expr: sp.Expr, *order: sp.Symbol) -> sp.Expr:
     """Put directly nested averages in the order given, outermost first."""
 
     order = tuple(map(label_of, order))
 
     def exchange(node: sp.Basic) -> sp.Expr | None:
-        chain, integrand = peel(node)
+        chain, integrand = nested(node)
         if not chain or {average.label for average in chain} != set(order):
             return None
         if len(chain) != len(order) or any(sp.Tuple(*average.args[2:]).has(*order) for average in chain):
@@ -76,7 +77,7 @@ def reorder(expr: sp.Expr, *order: sp.Symbol) -> sp.Expr:
     return rewrite(expr, exchange, f"nest of averages over exactly {order}")
 
 
-@rule("Factorise over independent copies", routes.identity)
+@rule("Factorise over independent copies", routes.for_any_function)
 def factorise(expr: sp.Expr, index: sp.Symbol) -> sp.Expr:
     """E_{v^1…v^n} Π_k f(v^k) → (E_v f(v))^n, for the product over `index`."""
 
@@ -84,6 +85,10 @@ def factorise(expr: sp.Expr, index: sp.Symbol) -> sp.Expr:
         chain, inside = peel(node)
         bound = [symbol for average in chain for symbol in average.bound]
         constant, product = inside.as_independent(*bound, as_Add=False) if chain else (1, inside)
+        spans = [span for span in chain[0].ranges if span[0] == index] if chain else []
+        if spans and not (isinstance(product, sp.Product) and index in product.variables):
+            constant, dependent = separated(inside, *(average.label for average in chain))
+            product = gathered(sp.Mul(*dependent), spans[0])
         if not (chain and isinstance(product, sp.Product) and index in product.variables):
             return None
         if any(index not in average.indices or isinstance(average, CorrelatedAverage) for average in chain):
@@ -131,18 +136,26 @@ def sum_over_blocks(expr: sp.Expr) -> sp.Expr:
         ranges = _addresses(matrix)
         others = node.integrand.xreplace({form: sp.Dummy()})
         require_unused(others, *(index for index, _, _ in ranges[:-1]))
+        member = indexed(node.label, *(index for index, _, _ in ranges))
+        # A sum or product over single replicas runs over their addresses just as well.
+        totals = {
+            total: total.func(total.function.xreplace({node.variable: member}), *reversed(ranges))
+            for total in others.atoms(sp.Sum, sp.Product)
+            if total.limits == (form.args[2],)
+            and not total.function.xreplace({node.variable: sp.S.One}).has(*node.indices)
+        }
         if node.ranges != (form.args[2],) or (
-            others.has(node.label) and [tuple(span) for span in node.ranges] != ranges
+            others.xreplace(dict.fromkeys(totals, sp.S.One)).has(node.label)
+            and [tuple(span) for span in node.ranges] != ranges
         ):
             raise NotDerivable(
                 f"{node.label} also stands outside the quadratic form, where it has no block index"
             )
-        member = indexed(node.label, *(index for index, _, _ in ranges))
         squares = (
             coefficient * summed(summed(member, ranges[level:]) ** 2, ranges[:level])
             for level, coefficient in enumerate(matrix.coefficients)
         )
-        return node.func(node.integrand.xreplace({form: sp.Add(*squares)}), member, ranges)
+        return node.func(node.integrand.xreplace(totals | {form: sp.Add(*squares)}), member, ranges)
 
     return rewrite(expr, blocks, "average of a quadratic form in a Parisi matrix")
 
@@ -183,8 +196,8 @@ def hubbard_stratonovich(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
     def linearise(node: sp.Basic) -> sp.Expr | None:
         if not isinstance(node, sp.exp):
             return None
-        terms = _terms(node.exp)
-        squares = [(term, *found) for term in terms if (found := _square_in(term))]
+        parts = _terms(node.exp)
+        squares = [(term, *found) for term in parts if (found := _square_in(term))]
         # The square of a single number counts only where there is no sum to decouple.
         squares = [square for square in squares if isinstance(square[2], sp.Sum | sp.Add)] or (
             [] if node.has(sp.Sum) else squares
@@ -194,30 +207,25 @@ def hubbard_stratonovich(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
         term, coefficient, total, ranges = min(squares, key=lambda square: len(square[3]))
         field = indexed(gaussian, *(index for index, _, _ in ranges))
         linear = sp.sqrt(2 * coefficient) * summed(field * total, ranges)
-        return GaussianAverage(sp.exp(sp.Add(*terms) - term + linear), field, ranges)
+        return GaussianAverage(sp.exp(sp.Add(*parts) - term + linear), field, ranges)
 
     return rewrite(expr, linearise, "squared sum in an exponent")
 
 
-def _summand(term: sp.Expr) -> tuple[sp.Expr, tuple[sp.Tuple, ...]]:
-    """Move every factor of a term under its sums."""
-    sums = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.Sum)]
-    if len(sums) != 1:
-        return term, ()
-    if (term / sums[0]).free_symbols & set(sums[0].variables):
-        return term, ()
-    summand, limits = _summand(sums[0].function)
-    return term / sums[0] * summand, (*limits, *sums[0].limits)
-
-
 @rule("Write the exponential of a sum as a product", routes.identity)
-def exponent_to_product(expr: sp.Expr) -> sp.Expr:
-    """exp(Σ_a f_a + Σ_a g_a) → Π_a exp(f_a + g_a)."""
+def exponent_to_product(expr: sp.Expr, index: sp.Symbol | None = None) -> sp.Expr:
+    """exp(Σ_a f_a + Σ_a g_a) → Π_a exp(f_a + g_a). Given an `index`, the terms that have no sum over it stay in front."""
 
     def product(node: sp.Basic) -> sp.Expr | None:
         if not isinstance(node, sp.exp):
             return None
-        summands, limits = zip(*map(_summand, _terms(node.exp)), strict=True)
+        found = terms(node.exp)
+        if index is not None:
+            spans = [limit for term in found for limit in term.limits if limit[0] == index]
+            own, rest = sp.sift(found, lambda term: bool(spans and term.without(spans[0])), binary=True)
+            exponents = (sp.exp(sp.Add(*(term.expr for term in part))) for part in (rest, own))
+            return next(exponents) * gathered(next(exponents), spans[0]) if own else None
+        summands, limits = zip(*found, strict=True)
         if len(set(limits)) != 1 or not limits[0] or any(summand.has(sp.Sum) for summand in summands):
             return None
         return sp.Product(sp.exp(sp.Add(*summands)), *limits[0])
@@ -225,7 +233,7 @@ def exponent_to_product(expr: sp.Expr) -> sp.Expr:
     return rewrite(expr, product, "exponent that is a single sum over replicas")
 
 
-@rule("Split the fields into independent Gaussians", routes.identity)
+@rule("Split the fields into independent Gaussians", routes.for_any_function)
 def split_gaussian(expr: sp.Expr) -> sp.Expr:
     """A Gaussian vector of covariance Σ c_i B_i is Σ √c_i ξ_i, with one unit ξ_i for each block of B_i."""
 

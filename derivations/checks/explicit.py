@@ -16,6 +16,7 @@ from derivations.objects.nodes import (
     Extremum,
     MatrixProduct,
     Moreau,
+    OrderIntegral,
     OverlapIntegral,
     QuadraticForm,
     ReplicaMatrix,
@@ -98,6 +99,17 @@ def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
     return expr.func(*(write_out(argument, sizes) for argument in expr.args)) if expr.args else expr
 
 
+def members(
+    binder: Average | OverlapIntegral | OrderIntegral, sizes: Sizes, place: int = 0
+) -> list[sp.Symbol]:
+    """The variables of an average. Those of an integral, or with `place` 1 their conjugates."""
+    variable = binder.args[1 + place]
+    if isinstance(binder, OverlapIntegral):
+        return _entries(variable, sizes)
+    replicas = [(index, sp.S.One, r) for index in getattr(variable, "indices", ())]
+    return [write_out(variable, one) for one in _each(getattr(binder, "ranges", replicas), sizes)]
+
+
 def _member(label: sp.Symbol, *indices: Any) -> sp.Symbol:
     if isinstance(label, ReplicaMatrix) and all(sp.S(index).is_Integer for index in indices):
         indices = tuple(sorted(indices))
@@ -139,8 +151,9 @@ def _trace_of(function: sp.Lambda, matrices: list[sp.Matrix]) -> sp.Expr:
 def _average(average: Average, sizes: Sizes) -> sp.Expr:
     integrand = write_out(average.integrand, sizes)
     if isinstance(average, CorrelatedAverage):
-        members = [write_out(average.variable, inner) for inner in _each(average.ranges, sizes)]
-        return Jointly(integrand, sp.Tuple(*members), _rows(_matrix(average.covariance, sizes)))
+        return Jointly(
+            integrand, sp.Tuple(*members(average, sizes)), _rows(_matrix(average.covariance, sizes))
+        )
     terms = 1
     for inner in _each(average.ranges, sizes):
         member, *law = (write_out(part, inner) for part in (average.variable, *average.args[3:]))

@@ -10,7 +10,6 @@ from derivations.objects.averages import Average
 from derivations.objects.nodes import (
     Binder,
     Extremum,
-    OverlapIntegral,
     QuadraticForm,
     SlopeAtZero,
     linear_terms,
@@ -48,7 +47,7 @@ def _inside(left: sp.Expr, right: sp.Expr, counted: bool) -> Pair | None:
     if single and not right.has(left.variable):
         right = right.xreplace({right.variable: left.variable})
     places = [k for k, pair in enumerate(zip(left.args, right.args, strict=True)) if pair[0] != pair[1]]
-    if isinstance(left, sp.Sum | sp.Product | Extremum | OverlapIntegral | QuadraticForm | SlopeAtZero):
+    if isinstance(left, sp.Sum | sp.Product | Extremum | QuadraticForm | SlopeAtZero):
         opens = counted and places == [0]
     elif isinstance(left, Binder | sp.Integral):
         opens = places == [0]

@@ -15,15 +15,30 @@ from derivations.checks.evaluator import Evaluator, Point, evaluators, setting_f
 from derivations.checks.explicit import Sizes
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
-from derivations.objects.averages import Cascade, GaussianAverage, PriorAverage
+from derivations.objects.averages import Cascade, CorrelatedAverage, GaussianAverage, PriorAverage
+from derivations.objects.measures import Lebesgue
 from derivations.objects.nodes import Extremum, linear_terms
 from derivations.objects.parisi import ParisiMatrix
-from derivations.symbols import r
+from derivations.objects.tails import density
+from derivations.symbols import a, b, r
 
 
 def identity(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdict:
     """The comparison that a reader's line gets, with no algebra tried first."""
     return identical(before, after, **choices)
+
+
+def for_any_function(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdict:
+    """For a rule that only moves Gaussians about. Where they are many, polynomials stand in for the functions of them."""
+    spans = [span for average in before.atoms(GaussianAverage) for span in average.ranges]
+    many = before.has(CorrelatedAverage) or any(
+        span[2].is_Symbol and span[2] != r for span in spans if span[0] not in (a, b)
+    )
+    if many and (simpler := samples.with_polynomials(before, after)) != [before, after]:
+        how = "quadrature, with a polynomial for each function of the Gaussians,"
+        if verdict := identity(*simpler, **choices | {"how": how}):
+            return verdict
+    return identity(before, after, **choices)
 
 
 def unaveraged(expr: sp.Expr, keep: sp.Symbol | None = None) -> sp.Expr:
@@ -96,8 +111,12 @@ def _others(functions: Mapping[Any, Any], *lines: sp.Expr) -> dict[Any, Any]:
     return {name: body for name, body in samples.stand_ins(*lines).items() if name not in functions}
 
 
-def ansatz(before: sp.Expr, after: sp.Expr, matrices: Mapping[sp.Symbol, ParisiMatrix]) -> Verdict:
-    """Evaluate the general line on matrices filled in entry by entry."""
+def ansatz(before: sp.Expr, after: sp.Expr, given: Mapping[sp.Symbol, Any]) -> Verdict:
+    """Evaluate the general line on matrices and vectors filled in entry by entry."""
+    matrices = {name: value for name, value in given.items() if isinstance(value, ParisiMatrix)}
+    before = before.xreplace(
+        {v: given[v.base.label] for v in before.atoms(sp.Indexed) if v.base.label in given}
+    )
 
     def explicit(sizes: Sizes) -> dict[sp.Symbol, sp.Matrix]:
         return {
@@ -106,14 +125,26 @@ def ansatz(before: sp.Expr, after: sp.Expr, matrices: Mapping[sp.Symbol, ParisiM
             if matrix.sizes.free_symbols <= set(sizes)
         }
 
-    return identity(before, after, explicit=explicit, how="the previous line on explicit matrices")
+    return for_any_function(before, after, explicit=explicit, how="the previous line on explicit matrices")
 
 
-def gaussian_prior(before: sp.Expr, after: sp.Expr) -> Verdict:
-    """Evaluate the generic prior on the nodes of a Gaussian."""
+def gaussian_prior(before: sp.Expr, after: sp.Expr, variance: sp.Expr = sp.S.One) -> Verdict:
+    """Evaluate the generic prior on the nodes of a Gaussian. One of another variance is an integral over its density."""
     if after.has(PriorAverage):
         return Verdict("false", "a generic prior is left")
-    return identity(before, after, prior=None)
+    if variance == 1:
+        return identity(before, after, prior=None)
+
+    def with_density(average: PriorAverage) -> sp.Expr:
+        weight, width = average.variable, sp.sqrt(variance)
+        return Lebesgue(average.integrand * _densities(average, width), weight, average.ranges, -sp.oo, sp.oo)
+
+    return identity(before.replace(lambda node: isinstance(node, PriorAverage), with_density), after)
+
+
+def _densities(average: PriorAverage, width: sp.Expr) -> sp.Expr:
+    one = density(average.variable / width) / width
+    return sp.Product(one, *average.ranges[::-1]) if average.ranges else one
 
 
 def stationary(before: sp.Expr, after: sp.Expr, *variables: sp.Symbol) -> Verdict:

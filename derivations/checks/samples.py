@@ -14,7 +14,13 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derivations.objects.averages import Average, DualAverage, PriorAverage
+from derivations.objects.averages import (
+    Average,
+    CorrelatedAverage,
+    DualAverage,
+    GaussianAverage,
+    PriorAverage,
+)
 from derivations.objects.covariance import Covariance, Entry
 from derivations.objects.nodes import Det, Haar, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr, TraceOf
 from derivations.objects.ranges import Within
@@ -111,6 +117,27 @@ def stand_ins(
     for call in both.atoms(AppliedUndef) if unknown else ():
         generic.setdefault(call.func, generic_function(call.name, len(call.args)))
     return generic | {Covariance: Covariance.given_by(sp.Lambda(z, z / 9 + z**2 / 11 + z**3 / 13))}
+
+
+def with_polynomials(
+    *exprs: sp.Expr, kinds: tuple[type, ...] = (GaussianAverage, CorrelatedAverage)
+) -> list[sp.Expr]:
+    """With one for each special function of the variables of these averages, so that their quadrature is exact."""
+    labels = [average.label for average in sp.Tuple(*exprs).atoms(*kinds)]
+
+    def is_special(node: sp.Basic) -> bool:
+        return (
+            isinstance(node, sp.Function)
+            and not isinstance(node, AppliedUndef | sp.Piecewise)
+            and node.has(*labels)
+        )
+
+    def stand_in(function: sp.Function) -> sp.Expr:
+        draw = random.Random(function.func.__name__)
+        slopes = (sp.Rational(draw.randint(1, 9), 20) * t for t in function.args)
+        return 1 + sp.Add(*slopes)
+
+    return [expr.replace(is_special, stand_in) for expr in exprs]
 
 
 def sizes(*exprs: sp.Expr) -> list[dict[sp.Symbol, int]]:

@@ -12,16 +12,16 @@ import sympy as sp
 
 from derivations import rules
 from derivations.algebra import elementary
-from derivations.checks import large_limits, routes
+from derivations.algebra.limits import aligned, tangent
+from derivations.algebra.matrices import count_entries
 from derivations.functional import Functional, stationary
 from derivations.model import BINARY, Ansatz, Prior
 from derivations.objects.averages import PriorAverage
 from derivations.objects.covariance import Covariance, Entry
-from derivations.objects.nodes import conjugate_matrix, linear_terms, overlap_matrix, rewrite, the_only
-from derivations.objects.parisi import ParisiMatrix
+from derivations.objects.nodes import conjugate_matrix, overlap_matrix, the_only
 from derivations.replica import action, free_energy
 from derivations.replica.loss import centred, free
-from derivations.step import Line, Step, rule
+from derivations.step import Line, Step
 from derivations.symbols import (
     a,
     b,
@@ -66,23 +66,6 @@ def potential() -> Step:
     """Φ^(r), for any prior."""
     factorised = moment().then(rules.introduce_overlaps).then(rules.factorise, i)
     return factorised.then(rules.saddle_point_method, name=action.POTENTIAL)
-
-
-@rule("Count the entries of each value", routes.identity)
-def count_entries(expr: sp.Expr) -> sp.Expr:
-    """In each row of a Parisi matrix, q_i stands x_i − x_{i+1} times, and the diagonal once."""
-
-    def counted(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, sp.Sum) and node.has(Entry)):
-            return None
-        entry = the_only(node, Entry)
-        if not isinstance(matrix := entry.args[0], ParisiMatrix):
-            return None
-        counts = (outer - inner for outer, inner in pairwise([*matrix.sizes, 0]))
-        values = (node.function.xreplace({entry: value}) for value in matrix.entries)
-        return matrix.sizes[0] * sp.Add(*(n * value for n, value in zip(counts, values, strict=True)))
-
-    return rewrite(expr, counted, "sum over the entries of a Parisi matrix")
 
 
 def field_term(line: Line) -> Step:
@@ -144,55 +127,11 @@ def _cold_blocks(steps: int) -> dict[sp.Symbol, sp.Expr]:
     return {size: slope / beta for size, slope in zip(block_sizes(steps), scaled_sizes(steps), strict=True)}
 
 
-@rule("Expand ξ around 1, and take the limit", large_limits.huge, "limit")
-def tangent(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
-    """ξ(1 − ε) → ξ(1) − εξ′(1), where ε vanishes as `large` grows. It needs a finite ξ′(1)."""
-
-    def line(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, Covariance) and node.has(large)):
-            return None
-        at, order = node.args
-        return Covariance(1, order) + (at - 1) * Covariance(1, order + 1)
-
-    linear = rewrite(expr, line, f"covariance that depends on {large}")
-    return rules.take_limit(_multiplied_out(linear), large)
-
-
-def _multiplied_out(expr: sp.Expr) -> sp.Expr:
-    """The terms in ξ alone, expanded so that their leading orders cancel."""
-    terms = linear_terms(expr)
-    return sp.Add(
-        *(
-            term if term.has(sp.log, sp.Piecewise) or not term.has(Covariance) else sp.expand(term)
-            for term in terms
-        )
-    )
-
-
 @cache
 def spherical_maximum(steps: int) -> Step:
     """At zero temperature, in χ = β(1 − q_k), the other overlaps and the y_i."""
     scaled = spherical(steps).then(rules.substitute, {overlap(steps): 1 - chi / beta} | _cold_blocks(steps))
     return scaled.then(tangent, beta)
-
-
-@rule("Keep the larger of the two exponentials", large_limits.huge, "limit")
-def aligned(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
-    """2 cosh(βh) → exp(β|h|), in a power or a logarithm: each spin follows its field."""
-
-    def size(function: sp.cosh) -> sp.Expr:
-        terms = sp.Add.make_args(function.args[0])
-        field = sp.Add(*(elementary.with_factored_bases(term) / large for term in terms))
-        return large * sp.Piecewise((-field, field < 0), (field, True))
-
-    def larger(node: sp.Basic) -> sp.Expr | None:
-        if isinstance(node, sp.log) and isinstance(node.args[0], sp.cosh):
-            return size(node.args[0]) - sp.log(2)
-        if node.is_Pow and isinstance(node.base / 2, sp.cosh):
-            return sp.exp(node.exp * size(node.base / 2))
-        return None
-
-    return _multiplied_out(rewrite(expr, larger, "power or logarithm of a hyperbolic cosine"))
 
 
 @cache

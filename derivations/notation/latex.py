@@ -22,6 +22,7 @@ from derivations.objects.nodes import (
     Binder,
     Folded,
     Moreau,
+    OrderIntegral,
     OverlapIntegral,
     ReplicaMatrix,
     SlopeAtZero,
@@ -31,7 +32,7 @@ from derivations.objects.nodes import (
 from derivations.objects.parisi import ParisiMatrix
 
 # These act on everything to their right, so they stand last in a product.
-_OPERATORS = (Average, sp.Sum, sp.Product, sp.Integral, OverlapIntegral, SlopeAtZero)
+_OPERATORS = (Average, sp.Sum, sp.Product, sp.Integral, OverlapIntegral, OrderIntegral, SlopeAtZero)
 _HEAVY = (Folded, sp.Function, sp.Sum, sp.Product, sp.Integral, sp.Derivative)
 _VARIABLE = re.compile(r"xi\d|[huwz]")
 _SUBSCRIPTS = re.compile(r"[{\\]*(i|j|mu|nu)['}]*")
@@ -351,8 +352,10 @@ class _Printer(LatexPrinter):
         return rf"{vector}^\top {text}\, {vector}"
 
     def _print_OverlapIntegral(self, integral: Binder) -> str:
-        measure = r"\,".join(f"d{self._print(matrix)}" for matrix in integral.bound)
+        measure = r"\,".join(f"d{self._print(matrix)}" for matrix in integral.args[1:3])
         return rf"\int\! {measure}\; {self._operand(integral.args[0])}"
+
+    _print_OrderIntegral = _print_OverlapIntegral
 
     def _print_Extremum(self, extremum: Binder) -> str:
         variables = ", ".join(map(self._print, extremum.bound))

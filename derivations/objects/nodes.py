@@ -154,6 +154,20 @@ class OverlapIntegral(Binder):
     def bound(self) -> tuple[sp.Symbol, ...]:
         return self.args[1:3]
 
+    @property
+    def sites(self) -> sp.Expr:
+        return self.args[3]
+
+
+class OrderIntegral(Binder):
+    """OrderIntegral(f, M[a], M̂[a], n) is ∫dM dM̂ f for another mean over n sites, with δ normalised to one."""
+
+    @property
+    def bound(self) -> tuple[sp.Symbol, ...]:
+        return tuple(symbol for part in self.args[1:3] for symbol in part.atoms(sp.Symbol))
+
+    sites = OverlapIntegral.sites
+
 
 class SlopeAtZero(Binder):
     """SlopeAtZero(f, r) is the limit of ∂f/∂r as r → 0."""

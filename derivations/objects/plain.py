@@ -15,6 +15,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derivations.errors import NotDerivable
 from derivations.objects.averages import GaussianAverage, LabelAverage, PriorAverage
+from derivations.objects.covariance import Entry
 from derivations.objects.nodes import (
     Det,
     MatrixProduct,
@@ -116,10 +117,10 @@ def _without_matrices(node: sp.Basic) -> sp.Basic:
         return Det(matrix_of(node.arg))
     if isinstance(node, sp.Sum) and (form := _quadratic_form(node)) is not None:
         return form
-    if isinstance(node, sp.MatrixExpr | MatrixElement):
-        raise NotDerivable(
-            f"the matrix {node} stands outside a trace, a determinant and a sum Σ w_a M_ab w_b"
-        )
+    if isinstance(node, MatrixElement):
+        return Entry(matrix_of(node.parent), node.i, node.j)
+    if isinstance(node, sp.MatrixExpr):
+        raise NotDerivable(f"the matrix {node} stands outside a trace, a determinant and an entry")
     return node.func(*map(_without_matrices, node.args)) if node.has(sp.MatrixExpr) else node
 
 
