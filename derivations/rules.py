@@ -20,7 +20,7 @@ from derivations.algebra.calculus import (
 )
 from derivations.algebra.cascade import as_recursion
 from derivations.algebra.closed_form import integrate_gaussian
-from derivations.algebra.disorder import average_disorder, sum_over_sites, unorder_sites
+from derivations.algebra.disorder import average_disorder, self_average, sum_over_sites, unorder_sites
 from derivations.algebra.envelope import confine, minimise_by_cases
 from derivations.algebra.fields import gaussian_fields, inverse_fourier, planted_replica, second_moment
 from derivations.algebra.limits import aligned, laplace_method, replica_limit, take_limit
@@ -85,6 +85,7 @@ __all__ = [
     "replicate",
     "saddle_point_method",
     "second_moment",
+    "self_average",
     "separate_logarithms",
     "solve_linear",
     "split_gaussian",

@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement, pairwise
 
 import sympy as sp
 
+from derivations.algebra.closed_form import integrate_gaussian
 from derivations.checks import disorder, routes
 from derivations.errors import NotDerivable
 from derivations.objects.averages import GaussianAverage, label_of, nest
@@ -107,3 +108,22 @@ def sum_over_sites(expr: sp.Expr) -> sp.Expr:
         return sp.Add(*map(product, terms(node))) if several else None
 
     return rewrite(expr, factored, "sum over two or more sites that each run freely")
+
+
+@rule("Put the mean for each sum over the disorder alone", disorder.mean_of_sums, "limit")
+def self_average(expr: sp.Expr, family: sp.Symbol) -> sp.Expr:
+    """Σ_i f(t_i) → d·E f, by the law of large numbers: a Gaussian teacher has the squared norm d."""
+    laws = [node for node in expr.atoms(GaussianAverage) if node.label == label_of(family) and node.ranges]
+
+    def mean(node: sp.Basic) -> sp.Expr | None:
+        if not (laws and isinstance(node, sp.Sum) and node.limits == tuple(laws[0].ranges)):
+            return None
+        function = node.function.xreplace({laws[0].variable: (t := sp.Dummy(real=True))})
+        (_, first, last), *others = node.limits
+        return (
+            None
+            if others or function.free_symbols != {t}
+            else (last - first + 1) * integrate_gaussian(GaussianAverage(function, t), t)
+        )
+
+    return rewrite(expr, mean, f"sum over the sites of a function of the Gaussians {family} alone")

@@ -45,7 +45,13 @@ def replica_limit(expr: sp.Expr) -> sp.Expr:
         raise NotDerivable(
             unknown if verdict.outcome == "undecided" else "the expression does not vanish at r = 0"
         )
-    return collected(linear_terms(split_off_constants(slope)))
+    return collected(linear_terms(split_off_constants(slope).replace(_is_odd, lambda _: sp.S.Zero)))
+
+
+def _is_odd(node: sp.Basic) -> bool:
+    """Of a bounded function, such as the sign of a teacher's field."""
+    bounded = isinstance(node, GaussianAverage) and isinstance(node.integrand, sp.sign | sp.tanh | sp.erf)
+    return bounded and node.integrand.subs(node.variable, -node.variable) == -node.integrand
 
 
 def _may_vanish(base: sp.Expr) -> bool:
@@ -130,7 +136,7 @@ def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
         for term, _ in diverging
         if term.is_rational_function(large) and not term.has(sp.Function, Average)
     )
-    if len(diverging) > 1 and (opened := _with_powers_opened(expr, list(powers))) != expr:
+    if diverging and (opened := _with_powers_opened(expr, list(powers))) != expr:
         return take_limit.function(opened, large)
     if len(diverging) > 1 and growth.law(sp.Add(*(term for term, _ in diverging))).coefficient == 0:
         raise NotDerivable(f"the terms that grow with {large.name} cancel, and what they leave is not known")

@@ -49,7 +49,9 @@ def _with_site_sums(expr: sp.Expr, span: sp.Tuple, value: Callable[[sp.Expr], sp
             new = value(summand) if one else None
             found.append(None if one is None or new is None else Term(constant * new, one.limits).expr)
         kept = (term.expr if new is None else new for term, new in zip(terms(total), found, strict=True))
-        return sp.Add(*kept) if any(new is not None for new in found) else total
+        return (
+            sp.Add(*kept) if any(new is not None for new in found) or total.function.has(span[2]) else total
+        )
 
     return expr.replace(lambda node: isinstance(node, sp.Sum), converted)
 
@@ -175,7 +177,10 @@ def saddle_point_method(expr: sp.Expr) -> sp.Expr:
         if isinstance(factor, _INTEGRALS):
             return sp.Add(*map(logarithm, sp.Mul.make_args(factor.args[0])))
         base, power = (sp.exp(exponent) if (exponent := exponent_of(factor)) else factor).as_base_exp()
-        parts = (part.xreplace({m: samples().xreplace({d: size})}) / size for part in sp.Add.make_args(power))
+        parts = (
+            part.xreplace({m: samples().xreplace({d: size})}) / size
+            for part in (term.expr for term in terms(power))
+        )
         if (found := sp.Add(*parts) * sp.log(base)).has(size):
             raise NotDerivable(
                 f"the factor {factor} is not exponential in {size}: factorise over the sites first"

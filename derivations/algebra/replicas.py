@@ -200,7 +200,7 @@ def hubbard_stratonovich(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
         squares = [(term, *found) for term in parts if (found := _square_in(term))]
         # The square of a single number counts only where there is no sum to decouple.
         squares = [square for square in squares if isinstance(square[2], sp.Sum | sp.Add)] or (
-            [] if node.has(sp.Sum) else squares
+            [] if any(power.has(sp.Sum) for power in expr.atoms(sp.exp)) else squares
         )
         if not squares:
             return None

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from derivations.checks.branches import radicands
+from derivations.checks.domain import Domain
 from derivations.errors import NotDerivable
 from derivations.objects import plain
 from derivations.objects.averages import (
@@ -111,6 +113,12 @@ def shaping(expr: sp.Basic) -> set[sp.Symbol]:
     for function, z, *_ in (minimum.args for minimum in expr.atoms(Minimum)):
         parts += [term.as_independent(z)[1] for term in linear_terms(function) if not term.is_polynomial(z)]
     return sp.Tuple(*parts).free_symbols
+
+
+def block_conditions(symbols: Iterable[sp.Symbol]) -> set[sp.Expr]:
+    """Beside our overlaps, our block sizes rise from 0 to 1, as they do in the checks."""
+    chain = Domain(symbols).blocks
+    return {above - below for below, above in pairwise([*chain, 1])}
 
 
 def conditions(expr: sp.Basic) -> set[sp.Expr]:

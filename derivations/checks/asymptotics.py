@@ -53,6 +53,9 @@ def at_huge(sides: Sequence[Evaluator], large: sp.Symbol, power: int, subject: s
 
 def limit(before: sp.Expr, after: sp.Expr, variable: sp.Symbol, *_: Any) -> Verdict:
     """Both sides at a huge value of the variable."""
+    # Polynomial terms that cancel would take with them the digits of the rest.
+    powers, rest = sp.sift(sp.Add.make_args(before), lambda t: t.is_rational_function() is True, binary=True)
+    before = sp.Add(*map(sp.expand, powers), *rest)
     return at_huge(evaluators(before, after), variable, 11, "both sides", 7)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import random
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +15,7 @@ from derivations.checks.arithmetic import Accuracy
 from derivations.checks.comparison import Values, decide
 from derivations.checks.equality import identical
 from derivations.checks.evaluator import Point, evaluators
-from derivations.checks.explicit import Sizes, members, write_out
+from derivations.checks.explicit import Sizes, each, members, write_out
 from derivations.checks.integrals import Integrator
 from derivations.checks.parts import differing_parts
 from derivations.checks.survey import Survey
@@ -53,6 +55,10 @@ def _small(*exprs: sp.Expr) -> list[dict[sp.Symbol, int]]:
     }
     counts |= {name for option in samples.sizes(*exprs) for name in option if name.is_positive and name != r}
     return [{**dict.fromkeys(counts, 4 - replicas), r: replicas} for replicas in (2, 1)]
+
+
+def _named(verdict: Verdict, how: str) -> Verdict:
+    return replace(verdict, method=f"{how}: {verdict.method}")
 
 
 def one_by_one(before: sp.Expr, after: sp.Expr, couplings: sp.Symbol) -> Verdict:
@@ -109,44 +115,32 @@ def ordered_sites(total: sp.Sum) -> list[sp.Symbol]:
 
 
 def leading_order(before: sp.Expr, after: sp.Expr) -> Verdict:
-    """With weights that rise linearly along the sites, each sum is a polynomial in their number, which SymPy finds."""
-    *_, (old, new) = (
-        pair
-        for pair in differing_parts(before, after)
-        if sp.Tuple(*pair).has(sp.Sum) and not isinstance(pair[0], sp.Indexed)
-    )
-    ordered = [total for total in old.atoms(sp.Sum) if ordered_sites(total)]
-    (size,) = {
-        end for total in ordered for k, _, end in total.limits if k in ordered_sites(total) and end.is_Symbol
-    }
+    """With weights that alternate along 2n sites, a sum over p sites is a polynomial in n. Differences give its top term."""
 
-    def ramp(member: sp.Indexed) -> sp.Expr:
-        draw = random.Random(str((member.base, [k for k in member.indices if k.is_Integer])))
-        return (
-            draw.randint(1, 9)
-            + draw.randint(1, 9) * sum(k for k in member.indices if not k.is_Integer) / size
-        )
+    def value(member: sp.Indexed) -> sp.Expr:
+        return sp.Integer(random.Random(str(member)).randint(1, 99))
 
-    def summed(total: sp.Sum) -> sp.Expr:
-        *sites, last = total.limits
-        if last[2] == r:
-            inner = sp.Sum(total.function, *sites) if sites else total.function
-            return sum(
-                inner.subs(last[0], k).replace(lambda n: isinstance(n, sp.Sum), summed) for k in (1, 2)
-            )
-        result = total.function.replace(sp.Indexed, lambda *parts: ramp(sp.Indexed(*parts)))
-        for limit in total.limits:
-            result = sp.summation(sp.expand(result), limit)
-        return result
+    def leading(total: sp.Sum) -> sp.Expr:
+        sites = [index for index, _, last in total.limits if last != r]
+        sizes = sp.Tuple(*total.limits).free_symbols - {r, *total.variables}
+        top, p = sp.S.Zero, len(sites)
+        for n in range(p + 1):
+            places = each(total.limits[::-1], {r: 2, **dict.fromkeys(sizes, 2 * n)})
+            kinds = Counter(tuple(at[k] % 2 for k in total.variables) for at in places)
+            for kind, count in kinds.items():
+                term = total.function.xreplace(dict(zip(total.variables, map(sp.S, kind), strict=True)))
+                term = term.xreplace({member: value(member) for member in term.atoms(sp.Indexed)})
+                top += (-1) ** (p - n) * sp.binomial(p, n) * count * term
+        return top
 
-    first, second = (
-        side.xreplace({total: summed(total) for total in outermost(side, sp.Sum)}) for side in (old, new)
-    )
-    ratio = sp.limit(sp.cancel(first / second), size, sp.oo)
-    method = f"the exact sums for a ramp of weights at r = 2, as {size} → ∞"
-    return Verdict(
-        "true" if ratio == 1 else "false", method if ratio == 1 else f"{method}, have the ratio {ratio}"
-    )
+    totals = [
+        {total for total in side.atoms(sp.Sum) if not other.has(total)}
+        for side, other in ((before, after), (after, before))
+    ]
+    sums = {total: leading(total) for total in set.union(*totals)}
+    old, new = (side.xreplace(sums) for side in (before, after))
+    method = "the top terms of the exact sums, for alternating weights at r = 2"
+    return _named(identical(old, new), method)
 
 
 def _carried_out(
@@ -190,13 +184,36 @@ def delta_function(before: sp.Expr, after: sp.Expr, *_: Any) -> Verdict:
     def at(sizes: Sizes) -> Verdict:
         if (result := _carried_out(function, new, sizes)) is None:
             return Verdict("false", "the conjugates do not make a δ function that fixes each order parameter")
+        return identical(write_out(old, sizes), result)
+
+    options = _small(before, after)
+    where = ", ".join(f"({sizes[new.sites]}, {sizes[r]})" for sizes in options)
+    return _named(all_of(map(at, options)), f"with the δ function carried out at ({new.sites}, r) = {where}")
+
+
+def mean_of_sums(before: sp.Expr, after: sp.Expr, family: sp.Symbol) -> Verdict:
+    """Quadrature of each sum that has gone, over the family."""
+    law = next(node for node in before.atoms(GaussianAverage) if node.label == label_of(family))
+    other = sp.Dummy(real=True)
+    gone = {
+        total: law.of(total).xreplace({law.label: other})
+        for total in before.atoms(sp.Sum)
+        if not after.has(total)
+    }
+
+    def at(sizes: Sizes) -> Verdict:
+        means = {total: sp.nsimplify(write_out(mean, sizes).evalf(30)) for total, mean in gone.items()}
         return identical(
-            write_out(old, sizes),
-            result,
-            f"the δ function carried out at {new.sites} = {sizes[new.sites]}, r = {sizes[r]}",
+            *(
+                write_out(_integrand(side, *labels), sizes)
+                for side in samples.with_polynomials(before.xreplace(means), after)
+            )
         )
 
-    return all_of(map(at, _small(before, after)))
+    labels = [
+        average.label for average in before.atoms(Average) if not isinstance(average, CorrelatedAverage)
+    ]
+    return _named(all_of(map(at, _small(before, after))), "with each sum averaged by quadrature")
 
 
 def per_dimension(before: sp.Expr, after: sp.Expr) -> Verdict:

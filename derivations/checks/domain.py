@@ -80,7 +80,7 @@ class Domain:
     def __init__(self, symbols: Iterable[sp.Symbol], ranges: Ranges | None = None) -> None:
         present = sorted(_with_ends(set(symbols)), key=lambda symbol: (symbol.name.lower(), str(symbol)))
         overlaps = _chain(present, _OVERLAP)
-        blocks = _chain(present, _BLOCK) if overlaps and table.r not in present else []
+        self.blocks = blocks = _chain(present, _BLOCK) if overlaps and table.r not in present else []
         self._chains = [chain for chain in (overlaps, blocks) if chain]
         self._norm = table.Q if table.Q in present and overlaps else None
         self.ranges = {symbol: _own_range(symbol) for symbol in present if symbol not in (*overlaps, *blocks)}

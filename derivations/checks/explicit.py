@@ -69,7 +69,7 @@ def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
             return _member(expr.base.label, *(write_out(index, sizes) for index in expr.indices))
         case sp.Sum() | sp.Product():
             join = sp.Add if isinstance(expr, sp.Sum) else sp.Mul
-            return join(*(write_out(expr.function, inner) for inner in _each(expr.limits[::-1], sizes)))
+            return join(*(write_out(expr.function, inner) for inner in each(expr.limits[::-1], sizes)))
         case Entry():
             row, column = (write_out(index, sizes) - 1 for index in expr.args[1:])
             return _matrix(expr.args[0], sizes)[row, column]
@@ -81,7 +81,7 @@ def write_out(expr: sp.Basic, sizes: Sizes) -> sp.Basic:
             matrix = _matrix(expr.args[0], sizes).to_DM()
             return matrix.domain.to_sympy(matrix.det())
         case QuadraticForm():
-            vector = sp.Matrix([write_out(expr.args[1], inner) for inner in _each([expr.args[2]], sizes)])
+            vector = sp.Matrix([write_out(expr.args[1], inner) for inner in each([expr.args[2]], sizes)])
             return (vector.T * _matrix(expr.args[0], sizes) * vector)[0]
         case Average():
             return _average(expr, sizes)
@@ -107,7 +107,7 @@ def members(
     if isinstance(binder, OverlapIntegral):
         return _entries(variable, sizes)
     replicas = [(index, sp.S.One, r) for index in getattr(variable, "indices", ())]
-    return [write_out(variable, one) for one in _each(getattr(binder, "ranges", replicas), sizes)]
+    return [write_out(variable, one) for one in each(getattr(binder, "ranges", replicas), sizes)]
 
 
 def _member(label: sp.Symbol, *indices: Any) -> sp.Symbol:
@@ -119,7 +119,7 @@ def _member(label: sp.Symbol, *indices: Any) -> sp.Symbol:
     return (Spin if isinstance(label, Spin) else sp.Symbol)(name, real=True)
 
 
-def _each(ranges: Any, sizes: Sizes) -> Iterator[Sizes]:
+def each(ranges: Any, sizes: Sizes) -> Iterator[Sizes]:
     """Every value of the indices, outermost first: an inner range may depend on an outer index."""
     if not ranges:
         yield sizes
@@ -129,7 +129,7 @@ def _each(ranges: Any, sizes: Sizes) -> Iterator[Sizes]:
     if not (start.is_Integer and stop.is_Integer and stop - start < _MOST_TERMS):
         raise NotImplementedError(f"{index} runs from {start} to {stop}, which cannot be written out")
     for value in range(start, stop + 1):
-        yield from _each(inner, {**sizes, index: value})
+        yield from each(inner, {**sizes, index: value})
 
 
 def _rows(matrix: sp.Matrix) -> sp.Tuple:
@@ -155,7 +155,7 @@ def _average(average: Average, sizes: Sizes) -> sp.Expr:
             integrand, sp.Tuple(*members(average, sizes)), _rows(_matrix(average.covariance, sizes))
         )
     terms = 1
-    for inner in _each(average.ranges, sizes):
+    for inner in each(average.ranges, sizes):
         member, *law = (write_out(part, inner) for part in (average.variable, *average.args[3:]))
         if isinstance(average, FiniteSum):
             terms *= len(law[0]) if integrand.has(member) else 1
@@ -194,7 +194,7 @@ def _matrix(matrix: sp.Basic, sizes: Sizes) -> sp.Matrix:
             return sp.Matrix(n, n, lambda row, column: _member(matrix, row + 1, column + 1))
         case sp.Lambda():
             ranges = [(index, sp.S.One, r) for index in matrix.variables]
-            return sp.Matrix(n, n, [write_out(matrix.expr, inner) for inner in _each(ranges, sizes)])
+            return sp.Matrix(n, n, [write_out(matrix.expr, inner) for inner in each(ranges, sizes)])
         case sp.Add():
             return sum((_matrix(term, sizes) for term in matrix.args), sp.zeros(n))
         case sp.Mul() | MatrixProduct():

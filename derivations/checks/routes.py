@@ -13,6 +13,7 @@ from derivations.checks.comparison import Values, decide
 from derivations.checks.equality import identical
 from derivations.checks.evaluator import Evaluator, Point, evaluators, setting_for
 from derivations.checks.explicit import Sizes
+from derivations.checks.parts import differing_parts
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
 from derivations.objects.averages import Cascade, CorrelatedAverage, GaussianAverage, PriorAverage
@@ -30,8 +31,9 @@ def identity(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdic
 
 def for_any_function(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdict:
     """For a rule that only moves Gaussians about. Where they are many, polynomials stand in for the functions of them."""
-    spans = [span for average in before.atoms(GaussianAverage) for span in average.ranges]
-    many = before.has(CorrelatedAverage) or any(
+    *_, (old, _) = ((before, after), *differing_parts(before, after))
+    spans = [span for average in old.atoms(GaussianAverage) for span in average.ranges]
+    many = old.has(CorrelatedAverage) or any(
         span[2].is_Symbol and span[2] != r for span in spans if span[0] not in (a, b)
     )
     if many and (simpler := samples.with_polynomials(before, after)) != [before, after]:

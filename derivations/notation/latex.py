@@ -18,6 +18,7 @@ from derivations.objects.averages import (
     PriorAverage,
     SpectralAverage,
 )
+from derivations.objects.covariance import Entry
 from derivations.objects.nodes import (
     Binder,
     Folded,
@@ -35,7 +36,7 @@ from derivations.objects.parisi import ParisiMatrix
 _OPERATORS = (Average, sp.Sum, sp.Product, sp.Integral, OverlapIntegral, OrderIntegral, SlopeAtZero)
 _HEAVY = (Folded, sp.Function, sp.Sum, sp.Product, sp.Integral, sp.Derivative)
 _VARIABLE = re.compile(r"xi\d|[huwz]")
-_SUBSCRIPTS = re.compile(r"[{\\]*(i|j|mu|nu)['}]*")
+_SUBSCRIPTS = re.compile(r"[{\\]*(i\d?|j\d?|mu|nu)['}]*")
 
 
 @lru_cache(maxsize=4096)
@@ -226,7 +227,7 @@ class _Printer(LatexPrinter):
             return rf"\frac{{1}}{{{self._print(sp.Pow(base, -exponent))}}}"
         if exponent == sp.S.Half:
             return rf"\sqrt{{{self._print(base)}}}"
-        bare = base.is_Symbol or base.is_Integer or isinstance(base, AppliedUndef)
+        bare = base.is_Symbol or base.is_Integer or isinstance(base, AppliedUndef | Entry)
         return f"{self._print(base) if bare else self._bracket(base)}^{{{self._inline(exponent)}}}"
 
     def _print_exp(self, function: sp.exp, exp: str | None = None) -> str:

@@ -42,4 +42,5 @@ class Entry(sp.Expr):
     def _latex(self, printer: Any) -> str:
         matrix, row, column = self.args
         name = getattr(printer, "_matrix", printer._print)(matrix)
-        return f"({name})_{{{printer._print(row)} {printer._print(column)}}}"
+        name = name if matrix.is_Symbol and "_" not in name else f"({name})"
+        return f"{name}_{{{printer._print(row)} {printer._print(column)}}}"

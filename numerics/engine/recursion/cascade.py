@@ -18,7 +18,7 @@ import sympy as sp
 from derivations.algebra import cascade as derived
 from derivations.objects.tails import GaussianMass, H, TruncatedMoment
 from derivations.symbols import h
-from numerics.engine.arithmetic import FLOAT64, Arithmetic, Array, Number, Precision
+from numerics.engine.arithmetic import FLOAT64, Arithmetic, Array, Number, Precision, Unresolved
 from numerics.engine.arithmetic.scaled import ScaledFloats, plain
 from numerics.engine.compile.gateway import straight
 from numerics.engine.recursion.level import DOUBLE_DIGITS, Block, Level, formula, nodes_on
@@ -57,6 +57,8 @@ class Innermost:
     def features(self, values: Sequence[float]) -> tuple[float, float, float]:
         """The first and the last field at which an H turns over sharply, and the width of the sharpest turn."""
         intercepts, slopes = np.reshape(self._edges(FLOAT64, *values), (-1, 2)).T
+        if not np.all(np.isfinite([intercepts, slopes])) or not slopes.any():
+            raise Unresolved("the innermost function is singular here")
         sharp = np.abs(slopes) > np.abs(slopes).max() / 2
         places = -intercepts[sharp] / slopes[sharp]
         return places.min(), places.max(), 1 / np.abs(slopes).max()

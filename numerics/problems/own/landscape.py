@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 import sympy as sp
 
-from derivations.algebra.spelling import conditions, named_by_depth, respelt, shaping
+from derivations.algebra.spelling import block_conditions, conditions, named_by_depth, respelt, shaping
 from derivations.errors import NotDerivable
 from derivations.functional import AnyFunctional, Functional
 from derivations.objects import plain
@@ -105,7 +105,10 @@ class Landscape(System):
     @cached_property
     def bounds(self) -> Bounds:
         each = (conditions(self._system(form).functional.expr) for form in forms(self.source))
-        return _bounds(self.variables, frozenset(c.xreplace(self.numbers) for c in set.intersection(*each)))
+        blocks = {c.xreplace(self.held) for c in block_conditions(self.symbols[: len(self.source.variables)])}
+        return _bounds(
+            self.variables, frozenset(c.xreplace(self.numbers) for c in set.intersection(*each) | blocks)
+        )
 
     @property
     def is_nested(self) -> bool:
