@@ -17,6 +17,7 @@ from derivations.algebra.calculus import (
     stein,
     substitute,
     sum_over_labels,
+    tidy,
 )
 from derivations.algebra.cascade import as_recursion
 from derivations.algebra.closed_form import integrate_gaussian
@@ -95,6 +96,7 @@ __all__ = [
     "sum_over_labels",
     "sum_over_sites",
     "take_limit",
+    "tidy",
     "trace",
     "trace_by_eigenvalues",
     "unorder_sites",

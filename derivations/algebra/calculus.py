@@ -212,6 +212,17 @@ def _is_spurious(solution: Mapping[sp.Symbol, sp.Expr], slope: sp.Expr) -> bool:
     )
 
 
+def _away_from_poles(gradient: list[sp.Expr], variables: Sequence[sp.Symbol]) -> list[dict[sp.Symbol, sp.Expr]]:
+    """The one zero of a rational system, if it has just one. Where a pole meets a zero, `sympy.solve` lists false ones."""
+    numerators, denominators = zip(*(sp.fraction(sp.together(part)) for part in gradient), strict=True)
+    inverse = sp.Dummy()
+    basis = sp.groebner([*numerators, 1 - inverse * sp.lcm(denominators)], inverse, *variables, field=True)
+    if not all(polynomial.is_linear for polynomial in basis.polys):
+        return []
+    found = sp.solve([part for part in basis.exprs if not part.has(inverse)], variables, dict=True)
+    return [{name: sp.factor(value) for name, value in solution.items()} for solution in found]
+
+
 def stationary_point(expr: sp.Expr, *variables: sp.Symbol) -> dict[sp.Symbol, sp.Expr]:
     """The value of each variable at the only point that is stationary in them all."""
     terms = sp.Add(*linear_terms(expr)).as_independent(*variables, as_Add=True)[1]
@@ -227,6 +238,8 @@ def stationary_point(expr: sp.Expr, *variables: sp.Symbol) -> dict[sp.Symbol, sp
     except NotImplementedError:
         solutions = []
     solutions = [found for found in solutions if not any(_is_spurious(found, part) for part in gradient)]
+    if len(solutions) > 1 and all(part.is_rational_function() for part in gradient):
+        solutions = _away_from_poles(gradient, variables) or solutions
     if (
         len(solutions) != 1
         or set(solutions[0]) != set(variables)
@@ -250,6 +263,24 @@ def tidied(expr: sp.Expr) -> sp.Expr:
     algebraic, rest = collected(linear_terms(expr)).as_independent(sp.Function, Average, as_Add=True)
     cancelled = sp.cancel(algebraic)
     return min(sp.expand(cancelled), sp.factor(cancelled), algebraic, key=sp.count_ops) + rest
+
+
+def _shortest(fraction: sp.Expr) -> sp.Expr:
+    """Of its usual forms, among them its partial fractions in each symbol."""
+    if not fraction.is_rational_function():
+        return fraction
+    parts = (sp.Add.make_args(sp.apart(fraction, symbol)) for symbol in sp.ordered(fraction.free_symbols))
+    split = [sp.Add(*map(sp.factor, terms)) for terms in parts]
+    return min(fraction, sp.factor(fraction), sp.expand(fraction), *split, key=sp.count_ops)
+
+
+@rule("Tidy up", routes.identity)
+def tidy(expr: sp.Expr) -> sp.Expr:
+    """Gather the algebraic terms, and shorten them and what stands under each logarithm and root."""
+    inside = expr.replace(sp.log, lambda argument: sp.log(_shortest(argument)))
+    inside = inside.replace(sp.Pow, lambda base, power: (base if power.is_Integer else _shortest(base)) ** power)
+    algebraic, rest = collected(linear_terms(inside)).as_independent(sp.Function, Binder, as_Add=True)
+    return _shortest(algebraic) + rest
 
 
 def _on_values(

@@ -180,7 +180,7 @@ class Compiled:
             return integrand, _lambdify(known, [], features[variable])
 
         known = [*arguments, *(name for name, _ in at(BEFORE))]
-        self._pace = Pace()
+        self._pace, self._wary = Pace(), wary
         self._before = _lambdify(arguments, at(BEFORE), known)
         self._integrals = [
             (variable in spectral, *at_nodes(variable, group)) for variable, group in groups.items()
@@ -258,11 +258,11 @@ class Compiled:
             for kernel, (table, edges, width, names, orders) in self._inner.items():
                 function = partial(table, ops, smoothed, *known)
                 smoothed[kernel] = Convolution(
-                    ops, function, names, known[width], orders, features(edges), precision.digits
+                    ops, function, names, known[width], orders, features(edges), precision.digits, self._wary
                 )
             for name, codes in self._nests.items():
                 shared, function = (partial(code, ops, smoothed, *known) for code in codes)
-                smoothed[name] = Nested(ops, shared, function, precision.digits)
+                smoothed[name] = Nested(ops, shared, function, precision.digits, self._wary)
             averages: list[Any] = []
             for spectral, integrand, edges in self._integrals:
                 function = partial(integrand, ops, smoothed, *known)

@@ -19,6 +19,7 @@ class Convolution:
 
     The line is tiled at the scale of the kernel, and a tile is tabulated when a mean first comes near it.
     The first component sets the scale of the others: by its local size if it is positive, or else by its largest.
+    If it is `wary`, f may cancel in its tails, as 1 − tanh² does. An error that rounding would make at zero then passes.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class Convolution:
         orders: int,
         features: Sequence[Feature],
         digits: int,
+        wary: bool = False,
     ) -> None:
         self._ops, self._function, self._names, self._width = arithmetic, function, names, width
         self._orders, self._features, self._digits = orders, features, digits
@@ -38,10 +40,11 @@ class Convolution:
         span = max(16.0, 2 * spread * reach(digits))
         first = arithmetic.tabulate(function, arithmetic.array(np.linspace(-span, span, 9)))[:, 0]
         probes = arithmetic.magnitudes(first)
-        self._floor = probes.max() if first[4] == 0 or any(value < 0 for value in first) else -math.inf
+        self._floor = probes.max() if any(value < 0 or (wary and value == 0) for value in first) else -math.inf
         probes = np.maximum(probes, self._floor)
         if not (spread > 1e-9 and np.all(np.isfinite(probes))):
             raise Unresolved("the inner average is singular here")
+        self._noise = probes[4] - arithmetic.digits + 3 if wary else -math.inf
         self._half = 2.0 ** math.floor(math.log2(2.5 * spread))
         # Where f is tiny, its larger values far away can outweigh the kernel's decay.
         self._reach = spread * reach(digits + np.ptp(probes)) + self._half
@@ -69,7 +72,7 @@ class Convolution:
             # A narrow panel weighs little, and needs fewer digits.
             scale = np.maximum(sizes.max(axis=0), max(sizes[0, 0], self._floor))
             allowed = scale - self._digits + math.log10(self._half / panel[1])
-            if (errors(sizes[None])[0] > allowed).any():
+            if (errors(sizes[None])[0] > np.maximum(allowed, self._noise)).any():
                 pending += halves_of(*panel)
             else:
                 nodes.append(offsets * half + centre)

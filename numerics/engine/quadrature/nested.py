@@ -15,7 +15,7 @@ _MOST_HALVINGS = 6
 
 
 class Nested:
-    """`nested(outer)[k]` averages component k of `function(*shared(outer), inner)`."""
+    """`nested(outer)[k]` averages component k of `function(*shared(outer), inner)`. It is `wary` as a `Convolution` is."""
 
     def __init__(
         self,
@@ -23,12 +23,17 @@ class Nested:
         shared: Callable[[Number], Sequence[Number]],
         function: Callable[..., Sequence[Number]],
         digits: int,
+        wary: bool = False,
     ) -> None:
         self._ops, self._shared, self._function, self._digits = arithmetic, shared, function, digits
         # Three times the step that a bare Gaussian needs. As it depends on the digits, no two passes share a grid.
         self._step = 3 * math.pi * math.sqrt(2 / (math.log(10) * (digits + 8)))
         self._levels: list[tuple[Array, Array]] = []
         self._last: tuple[Any, Any] = (None, None)
+        self._noise = 0.0
+        if wary:
+            central = self._sums(shared(arithmetic.array([0.0])[0]), 0).astype(float)
+            self._noise = np.abs(central).max() * 10.0 ** max(3 - arithmetic.digits, -300)
 
     def __call__(self, outer: Number) -> Sequence[Number]:
         if outer is not self._last[0]:
@@ -59,6 +64,6 @@ class Nested:
             coarse, total = total, total / 2 + self._sums(shared, halvings)
             gaps, sizes = (np.abs(part.astype(float)).max(axis=0) for part in (coarse - total, total))
             # Halving the step doubles the digits, at least.
-            if halvings > 1 and np.all(gaps <= sizes * 10 ** (-0.55 * self._digits - 1)):
+            if halvings > 1 and np.all(gaps <= sizes * 10 ** (-0.55 * self._digits - 1) + self._noise):
                 return total
         raise Unresolved("an inner integrand is too sharp to resolve")

@@ -79,6 +79,8 @@ def at_the_ends(
     found = whole.evaluate(
         values, whole.parameters, Precision(multiprecision("arb", 2 * digits), digits), hessian=True
     )
+    if any(max(map(abs, [found.gradient[k], *found.hessian[k]])) < 10.0 ** (-places / 2) for k in inwards):
+        raise Unresolved("the functional is flat here")
     if all(abs(found.gradient[place]) < 10.0 ** (4 - places) for place in inwards):
         return _kind(negative_curvatures(found.hessian, digits), len(values)), True
     falling = morse_index + sum(found.gradient[place] * way < 0 for place, way in inwards.items())
