@@ -33,6 +33,12 @@ parts:
       - file: notebooks/42_constant
       - file: notebooks/43_experiments
       - file: notebooks/44_own_model
+  - caption: Your own Hamiltonian
+    chapters:
+      - file: notebooks/60_spin_glass
+      - file: notebooks/61_p_spin
+      - file: notebooks/62_hopfield
+      - file: notebooks/63_learner
   - caption: Reference
     chapters:
       - file: equations

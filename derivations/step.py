@@ -127,12 +127,26 @@ class Line:
         """Those of `lines` that a rule made."""
         return tuple(line for line in self.lines if isinstance(line, Step))
 
+    def since(self, earlier: Line) -> Steps:
+        """The lines that lead here and that `earlier` does not have. In Jupyter they show one below the other."""
+        return Steps(line for line in dict.fromkeys(self.lines) if line not in earlier.lines)
+
     def __repr__(self) -> str:
         return f"<Line: {self.name}>"
 
     def _repr_markdown_(self) -> str:
         tag = ", ".join(filter(None, [self.origin, self.equation and f"eq. ({self.equation})"]))  # type: ignore[list-item]
         return f"{tag}\n\n" * bool(tag) + f"$$\n{display(self.name, self.expr)}\n$$"
+
+
+class Steps(tuple[Line, ...]):
+    """Several lines, for display."""
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self))
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(line._repr_markdown_() for line in self)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -13,7 +13,7 @@ from numerics.api.records import Capacity, GroundState, Instability, ThermalStat
 from numerics.api.simulation import DataSimulation, Simulation, simulate
 from numerics.api.solving import SaddlePoint, solve
 from numerics.api.stability import replicon, step_gain
-from numerics.api.symbolic import derive, verify
+from numerics.api.symbolic import derive, verify, write_up
 from numerics.api.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
 from numerics.errors import InputError, NoSolution, Notice
 from numerics.figures import figure
@@ -59,4 +59,5 @@ __all__ = [
     "teacher",
     "teacher_thresholds",
     "verify",
+    "write_up",
 ]

@@ -55,12 +55,26 @@ _SENTENCES = {
     "second_cumulant": r"As $\alpha \to \infty$ only the second cumulant survives:",
     "pair_by_pair": "Each pair of replicas contributes the correlation of two signs:",
     "count_entries": "Counting the entries of each value gives",
+    "average_disorder": "The Gaussians ${0}$ enter the exponent linearly, so their average is that of its variance:",
+    "unorder_sites": "To leading order in the size, the sites may run freely:",
+    "sum_over_sites": "The sum over each site stands on its own:",
+    "self_average": "By the law of large numbers, a sum over ${0}$ alone is its mean:",
+    "planted_replica": "The teacher's field ${0}$ and the students' are jointly Gaussian. Given the first,",
+    "introduce_order_parameter": r"A $\delta$ function in Fourier form makes ${0}$ a variable of its own:",
+    "aligned": r"As ${0} \to \infty$, each hyperbolic cosine is the larger of its exponentials:",
+    "tidy": "Gathering terms,",
+}
+# In place of those that speak of the perceptron.
+_GENERAL = {
+    "saddle_point_method": "For a large system the integral is dominated by a stationary point of its exponent per site,",
+    "gaussian_prior": "With a Gaussian prior,",
+    "confine": "We hold ${0}$ within its range:",
 }
 
 
-def sentence(step: Step) -> str:
-    """LaTeX."""
-    template = _SENTENCES.get(step.rule.__name__, f"{step.rule.title}:")  # type: ignore[attr-defined]
+def sentence(step: Step, own: bool = False) -> str:
+    """LaTeX. A reader's `own` step may be of any model."""
+    template = (_SENTENCES | _GENERAL if own else _SENTENCES).get(step.rule.__name__, f"{step.rule.title}:")  # type: ignore[attr-defined]
     first = step.arguments[0] if step.arguments else None
     if isinstance(first, dict):
         return template.format(definitions=_listed([f"${_definition(*pair)}$" for pair in first.items()]))
@@ -69,7 +83,7 @@ def sentence(step: Step) -> str:
     if "{0}" not in template:
         return template.format()
     return template.format(
-        ", ".join(map(latex, map(sp.S, first))) if isinstance(first, tuple) else latex(first)
+        ", ".join(map(latex, map(sp.S, first))) if isinstance(first, tuple | list) else latex(first)
     )
 
 
@@ -85,7 +99,7 @@ def _range(variable: Within) -> str:
 
 def _definition(name: object, value: object) -> str:
     if not isinstance(name, type):
-        return f"{latex(name)} = {latex(value)}"
+        return f"{latex(name)} = {latex(sp.S(value))}"
     if not hasattr(value, "variables"):
         return r"F \text{ written out}"
     head, body = latex(name(*value.variables)), latex(value.expr)  # type: ignore[attr-defined]

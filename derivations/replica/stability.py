@@ -30,7 +30,7 @@ from derivations.symbols import (
     xi1,
 )
 
-__all__ = ["cluster_entropy", "delta", "splitting"]
+__all__ = ["cluster_entropy", "curvature", "delta", "small_splitting", "splitting"]
 
 Z = sp.symbols("Z0:3", positive=True)  # a function of the field, and its first two derivatives
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from numerics.errors import InputError, NoSolution
 from numerics.io import files, formulas, inputs, reading
 from numerics.io.definitions import Definition, Formula, Weights, define
 from numerics.io.inputs import Real
+from numerics.io.typesetting import escaped
 from numerics.progress import progress
 
 if TYPE_CHECKING:
@@ -153,9 +155,35 @@ def derive(
     # The frozen solution is one of the 1RSB equations, which is how the paper has it. It is also RS at β*.
     steps = {"rs": 0, "1rsb": 1, "2rsb": 2, "frozen": int(not own)}[ansatz]
     derivation = _outline(definition, generic, iid, steps, kappa is not None)
+    return _checked(derivation, target)
+
+
+def _checked(derivation: Derivation, target: Path | None) -> Derivation:
     for step in progress(derivation.steps, "checking"):
         if not step.check():
             raise NoSolution(f"the step '{step.rule.title}' did not pass its check. {step.check()}")
     if target:
         files.write(target, derivation.latex())
     return derivation
+
+
+def write_up(
+    steps: Any,
+    latex: str | os.PathLike[str] | None = None,
+    *,
+    title: str = "The replica calculation",
+    force: bool = False,
+) -> Derivation:
+    """Your own chain of steps as a derivation, each step checked. With `latex`, it is also written to that file as an appendix.
+
+    `steps` is the last line or its `Functional`, or a mapping from the titles of sections to such. Titles are plain text.
+    """
+    from derivations.appendix.document import of_chains
+    from derivations.step import Line
+
+    given = steps if isinstance(steps, Mapping) else {"The steps": steps}
+    chains = {escaped(str(heading)): getattr(last, "derivation", last) for heading, last in given.items()}
+    if not chains or not all(isinstance(last, Line) for last in chains.values()):
+        raise InputError(f"steps must be a line, a Functional, or a mapping from titles to them; got {inputs.shown(steps)}")
+    target = None if latex is None else files.destination("latex", latex, [".tex"], force)
+    return _checked(of_chains(escaped(str(title)), chains), target)
