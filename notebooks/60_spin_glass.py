@@ -344,7 +344,7 @@ plt.show()
 # %%
 appendix = write_up(
     {"Replica symmetry": rs, "One step": one_step, "Ground state": ground},
-    title="The Sherrington-Kirkpatrick model",
+    title="The Sherrington–Kirkpatrick model",
 )
 assert appendix.latex().startswith(r"\documentclass")
 print(len(appendix.steps), "steps, all checked")
@@ -359,7 +359,8 @@ print(len(appendix.steps), "steps, all checked")
 # | Gaussian couplings or fields, linear in the exponent | `average_disorder`, once for each family | here |
 # | a sum over $i<j<\dots$ | `unorder_sites`, then `sum_over_sites` | [$p$ spins](61_p_spin.ipynb) |
 # | a function of a magnetisation, or of another mean over the sites | `introduce_order_parameter` | [Hopfield](62_hopfield.ipynb) |
-# | Gaussian patterns inside any function | `factorise` over them, `gaussian_fields`, later `split_gaussian` | [Hopfield](62_hopfield.ipynb) |
+# | Gaussian patterns inside any function | `factorise` over them, `gaussian_fields`, later `split_gaussian` |
+# [Hopfield](62_hopfield.ipynb) |
 # | a teacher | `planted_replica`, `self_average` | [a learner](63_learner.ipynb) |
 # | spins on a sphere | `gaussian_prior`, `gaussian_determinant`, `eliminate` | [$p$ spins](61_p_spin.ipynb) |
 # | a ridge penalty | `gaussian_prior` with a variance | [a learner](63_learner.ipynb) |

@@ -27,7 +27,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Functional, GaussianAverage, Line, PriorAverage, rules
+from derivations import (
+    Functional,
+    GaussianAverage,
+    Line,
+    PriorAverage,
+    Within,
+    rules,
+)
 from derivations.stages import free_energy
 from derivations.symbols import (
     X,
@@ -150,8 +157,6 @@ solve(
 # the noise $\sigma = \sqrt{\hat q_0}/\beta$ that the other patterns put on a neuron.
 
 # %%
-from derivations import Within
-
 chi, sigma = Within("chi", 0, 1), sp.Symbol("sigma", positive=True)
 conjugate = free.then(rules.differentiate, M, name=r"\partial_M f").then(
     rules.solve_linear, M_hat, name=r"\hat M"
@@ -204,7 +209,7 @@ capacity = solve(load, digits=30)
 capacity
 
 # %%
-ratios = np.linspace(0.3, 5, 200)
+ratios = np.geomspace(0.3, 30, 600)
 loads, overlaps = sp.lambdify(t, [last.expr, recall], "scipy")(ratios)
 stable = ratios > float(capacity.order_parameters["t"])
 plt.plot(loads[stable], overlaps[stable], label="recall")

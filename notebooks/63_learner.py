@@ -189,7 +189,8 @@ energy = (
 energy.since(free)
 
 # %% [markdown]
-# On a new sample, the student's stability $yz$ is the field $h = M\xi_t + \sqrt{q_0 - M^2}\,\xi_0$, and the test error is the chance that it
+# On a new sample, the student's stability $yz$ is the field $h = M\xi_t + \sqrt{q_0 - M^2}\,\xi_0$, and the test error is
+# the chance that it
 # is negative. Training on the sample moves the stability to the minimiser above, which solves $z + \chi v'(z) = h$. That is negative
 # if $h < \chi v'(0)$, which gives the training error.
 
@@ -227,7 +228,8 @@ solve(learners["logistic"], {"alpha": 3, "lambda": 0.1, "epsilon": 0}, guess)
 # ## The Bayes error
 #
 # No learner errs less than the one that votes over the posterior. Its free energy is the same line, with the true likelihood for
-# $\mathcal I$ and the true prior, at $\beta = \lambda = 1$. A sample from the posterior is then as good as the teacher, so $Q = 1$ and $M = q_0$.
+# $\mathcal I$ and the true prior, at $\beta = \lambda = 1$. A sample from the posterior is then as good as the teacher, so
+# $Q = 1$ and $M = q_0$.
 # The vote follows the posterior mean, whose field is the $h$ above.
 
 # %%
@@ -315,8 +317,8 @@ for (name, functional), colour, mark in zip(
 best = [float(s.test) for s in followed(bayes, {"q0": 0.2}, epsilon=noise)]
 assert (best < theory[:, 1]).all()
 left.plot(loads, best, "k:", label="Bayes error")
-left.text(0.55, 0.445, "test")
-left.text(0.55, 0.02, "training")
+left.text(2.5, 0.32, "test")
+left.text(4, 0.06, "training")
 bound = [float(ground_state(n, digits=4).rademacher) for n in loads]
 right.plot(loads, bound, "k--", label="bound $R$, 1RSB")
 left.set(xlabel=r"$\alpha = m/d$", ylabel="error", ylim=(-0.01, 0.48))
@@ -327,11 +329,14 @@ plt.show()
 
 # %%
 for k in (2, 6, 12):
-    print(f"α = {loads[k]:2.0f}: R is {bound[k] / gap[k]:.1f} times the hinge's gap")
+    print(
+        f"α = {loads[k]:2.0f}: R is {bound[k] / gap[k]:.1f} times the hinge's gap"
+    )
 
 # %% [markdown]
 # Lines are the replica results, and markers the simulation. The bound is that of eq. (5) as $m\to\infty$. It holds for every weight vector
-# and every law of the labels, and falls roughly as $\alpha^{-1/2}$. The gap of these learners falls as $1/\alpha$, so the bound grows looser
+# and every law of the labels, and falls roughly as $\alpha^{-1/2}$. The gap of these learners falls as $1/\alpha$, so the
+# bound grows looser
 # as the data grow.
 #
 # ## Exercise

@@ -212,7 +212,9 @@ def _is_spurious(solution: Mapping[sp.Symbol, sp.Expr], slope: sp.Expr) -> bool:
     )
 
 
-def _away_from_poles(gradient: list[sp.Expr], variables: Sequence[sp.Symbol]) -> list[dict[sp.Symbol, sp.Expr]]:
+def _away_from_poles(
+    gradient: list[sp.Expr], variables: Sequence[sp.Symbol]
+) -> list[dict[sp.Symbol, sp.Expr]]:
     """The one zero of a rational system, if it has just one. Where a pole meets a zero, `sympy.solve` lists false ones."""
     numerators, denominators = zip(*(sp.fraction(sp.together(part)) for part in gradient), strict=True)
     inverse = sp.Dummy()
@@ -233,13 +235,15 @@ def stationary_point(expr: sp.Expr, *variables: sp.Symbol) -> dict[sp.Symbol, sp
         for f in sp.Tuple(*gradient).atoms(sp.Function, Binder)
         if f.has(*variables)
     )
+    coupled = len(variables) > 2 and all(part.is_rational_function() for part in gradient)
     try:
-        solutions = sp.solve(gradient, variables, dict=True, check=False) if plain and variables else []
+        solutions = _away_from_poles(gradient, variables) if coupled else []
+        solutions = solutions or (
+            sp.solve(gradient, variables, dict=True, check=False) if plain and variables else []
+        )
     except NotImplementedError:
         solutions = []
     solutions = [found for found in solutions if not any(_is_spurious(found, part) for part in gradient)]
-    if len(solutions) > 1 and all(part.is_rational_function() for part in gradient):
-        solutions = _away_from_poles(gradient, variables) or solutions
     if (
         len(solutions) != 1
         or set(solutions[0]) != set(variables)
@@ -271,14 +275,30 @@ def _shortest(fraction: sp.Expr) -> sp.Expr:
         return fraction
     parts = (sp.Add.make_args(sp.apart(fraction, symbol)) for symbol in sp.ordered(fraction.free_symbols))
     split = [sp.Add(*map(sp.factor, terms)) for terms in parts]
-    return min(fraction, sp.factor(fraction), sp.expand(fraction), *split, key=sp.count_ops)
+    best, domain = (
+        min(fraction, sp.factor(fraction), sp.expand(fraction), *split, key=sp.count_ops),
+        Domain(fraction.free_symbols),
+    )
+
+    def upright(factor: sp.Expr) -> sp.Expr:
+        base, power = factor.as_base_exp()
+        return (
+            sp.Mul(*[-1] * (power % 2), (-base) ** power, evaluate=False)
+            if base.is_Add and domain.is_positive(-base)
+            else factor
+        )
+
+    products = (sp.Mul.make_args(term) for term in sp.Add.make_args(best))
+    return sp.Add(*(sp.Mul(*map(upright, factors)) for factors in products))
 
 
 @rule("Tidy up", routes.identity)
 def tidy(expr: sp.Expr) -> sp.Expr:
     """Gather the algebraic terms, and shorten them and what stands under each logarithm and root."""
     inside = expr.replace(sp.log, lambda argument: sp.log(_shortest(argument)))
-    inside = inside.replace(sp.Pow, lambda base, power: (base if power.is_Integer else _shortest(base)) ** power)
+    inside = inside.replace(
+        sp.Pow, lambda base, power: (base if power.is_Integer else _shortest(base)) ** power
+    )
     algebraic, rest = collected(linear_terms(inside)).as_independent(sp.Function, Binder, as_Add=True)
     return _shortest(algebraic) + rest
 

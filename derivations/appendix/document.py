@@ -107,7 +107,9 @@ def of_chains(title: str, chains: Mapping[str, Line]) -> Derivation:
     """A section for each of a reader's last lines, with the steps to it that no earlier section has. Titles are LaTeX."""
     told, sections = set[Line](), []
     for heading, last in chains.items():
-        sections.append(Section(heading, tuple(line for line in dict.fromkeys(last.lines) if line not in told)))
+        sections.append(
+            Section(heading, tuple(line for line in dict.fromkeys(last.lines) if line not in told))
+        )
         told.update(last.lines)
     return Derivation(title, tuple(sections), True)
 

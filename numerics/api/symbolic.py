@@ -184,6 +184,8 @@ def write_up(
     given = steps if isinstance(steps, Mapping) else {"The steps": steps}
     chains = {escaped(str(heading)): getattr(last, "derivation", last) for heading, last in given.items()}
     if not chains or not all(isinstance(last, Line) for last in chains.values()):
-        raise InputError(f"steps must be a line, a Functional, or a mapping from titles to them; got {inputs.shown(steps)}")
+        raise InputError(
+            f"steps must be a line, a Functional, or a mapping from titles to them; got {inputs.shown(steps)}"
+        )
     target = None if latex is None else files.destination("latex", latex, [".tex"], force)
     return _checked(of_chains(escaped(str(title)), chains), target)

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from numerics.api.records import named_ends
 from numerics.io.tabular import flattened
+from numerics.io.typesetting import escaped
 from numerics.reference.storage import INPUTS, VALUES, Fields
 
 _GAP = 3  # characters between columns
@@ -38,17 +39,6 @@ SYMBOLS = {
     "q0_hat": r"\hat q_0",
     "beta_star": r"\beta^*",
     "b_star": "b^*",
-}
-_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After a row's \\, these would be read as its options.
-    "[": "{[}",
-    "*": "{*}",
 }
 
 
@@ -126,14 +116,6 @@ def text(entries: Sequence[Fields]) -> str:
         parts.append(", ".join(map(" ".join, section.inputs.items())) + f"\n{section.note}")
         parts += map(block_text, section.blocks(_TEXT_WIDTH))
     return "\n\n".join(part.strip("\n") for part in parts)
-
-
-def escaped(words: str) -> str:
-    """A stored table may hold any text. What pdflatex may have no glyph for is shown by its code point."""
-    return "".join(
-        _ESCAPES.get(character, character) if " " <= character <= "~" else f"{{[}}U+{ord(character):04X}]"
-        for character in " ".join(words.split())
-    )
 
 
 def symbol(name: str) -> str | None:

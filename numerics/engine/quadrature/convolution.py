@@ -40,7 +40,9 @@ class Convolution:
         span = max(16.0, 2 * spread * reach(digits))
         first = arithmetic.tabulate(function, arithmetic.array(np.linspace(-span, span, 9)))[:, 0]
         probes = arithmetic.magnitudes(first)
-        self._floor = probes.max() if any(value < 0 or (wary and value == 0) for value in first) else -math.inf
+        self._floor = (
+            probes.max() if any(value < 0 or (wary and value == 0) for value in first) else -math.inf
+        )
         probes = np.maximum(probes, self._floor)
         if not (spread > 1e-9 and np.all(np.isfinite(probes))):
             raise Unresolved("the inner average is singular here")

@@ -190,7 +190,11 @@ class Search:
         for sense in (0, 1, -1):
             self.run(self.whole, seed, sense)
             if any(not c.landscape.held and np.abs(c.at.coordinates - seed).max() < 1 for c in self.found):
-                break
+                return
+        # Newton's method has no value to guide it to a saddle, and may need another way in.
+        for offset in _places(len(seed), 6 * len(seed)):
+            if not any(not c.landscape.held or c.level for c in self.found):
+                self.run(self.whole, seed + offset, 0)
 
     def survey(self) -> None:
         """Climb from the highest of many places, descend from the lowest, and seek saddles where Newton's step is shortest."""
