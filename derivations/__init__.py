@@ -19,6 +19,7 @@ from derivations.paper.checking import check, check_line
 from derivations.paper.reader import Comparison
 from derivations.reading.findings import Finding, Review
 from derivations.step import Line, Step
+from derivations.units import Tree
 
 __all__ = [
     "equal",
@@ -47,6 +48,7 @@ __all__ = [
     "PriorAverage",
     "Step",
     "Verdict",
+    "Tree",
     "Within",
     "Finding",
     "Review",

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from derivations.errors import NotDerivable
 from derivations.functional import AnyFunctional, Functional
-from derivations.model import Ansatz, Discrete, Model, Rotational
+from derivations.model import Ansatz, Discrete, Independent, Model, Rotational
 from derivations.models import fixed_spectrum
 from derivations.replica import capacity, finite_temperature, zero_temperature
 
@@ -43,18 +43,22 @@ def formulate(model: Model, ansatz: str | Ansatz = "rs", quantity: Quantity = "e
             raise NotDerivable("the solutions have an entropy only if the cost is least on a whole interval")
         if ansatz.steps:
             raise NotDerivable("the entropy of the solutions is derived at rs")
+    if model.tree and (discrete or model.data != Independent() or quantity not in ("energy", "capacity")):
+        raise NotDerivable("a tree is derived on the sphere, for independent data, at zero temperature")
     if isinstance(model.data, Rotational):
         return fixed_spectrum.functional(prior, loss, ansatz, quantity)
     match quantity:
         case "energy" if discrete:
             return finite_temperature.frozen(prior, loss, ansatz)
         case "energy":
-            return zero_temperature.energy(loss, ansatz)
+            return zero_temperature.energy(loss, ansatz, model.tree)
         case "free_energy":
             return finite_temperature.thermal(prior, loss, ansatz)
         case "entropy":
             return finite_temperature.entropy(prior, loss, ansatz)
-    return capacity.discrete(prior, loss, ansatz) if discrete else capacity.spherical(loss, ansatz)
+    return (
+        capacity.discrete(prior, loss, ansatz) if discrete else capacity.spherical(loss, ansatz, model.tree)
+    )
 
 
 def ground_state_functional(ansatz: str = "1rsb") -> Functional:

@@ -14,6 +14,7 @@ from derivations.losses import STEP, Cost, Loss, canonical, violations
 from derivations.objects.plain import exact
 from derivations.step import Line
 from derivations.symbols import kappa, z
+from derivations.units import Tree
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ BINARY = Discrete((-1, 1))
 class Model:
     """A perceptron. `margin` is the value of `kappa`. Equal losses give equal models, however they were spelt.
 
+    With a `tree`, it is a wide tree committee of such hidden units. Linear ones give the perceptron.
+
     >>> from derivations.symbols import z
     >>> Model(loss=Cost(sp.Heaviside(1 - 2 * z))) == Model(margin=sp.Rational(1, 2))
     True
@@ -79,8 +82,11 @@ class Model:
     loss: Loss = STEP
     data: Data = Independent()
     margin: sp.Expr = sp.S.Zero
+    tree: Tree | None = None
 
     def __post_init__(self) -> None:
+        if self.tree and self.tree.is_linear:
+            object.__setattr__(self, "tree", None)
         loss, margin = canonical(self.loss, exact(sp.sympify(self.margin, strict=True)))
         object.__setattr__(self, "loss", loss)
         object.__setattr__(self, "margin", margin)
@@ -88,7 +94,8 @@ class Model:
     @property
     def is_even(self) -> bool:
         """Whether w and −w weigh the same, so that q₀ = 0 is always a stationary point."""
-        return self.loss.is_even and self.prior.is_symmetric
+        hidden = bool(self.tree and self.tree.is_uncorrelated_at_first_order)
+        return (self.loss.is_even or hidden) and self.prior.is_symmetric
 
     @cached_property
     def constraints(self) -> Model:

@@ -27,6 +27,7 @@ delta, delta_hat = sp.symbols(
 V = sp.Function("V", real=True)
 v = sp.Function("v", real=True)
 constraint = sp.Function("I", positive=True)
+hidden_unit = sp.Function("g", real=True)
 
 
 def overlap(level: int) -> sp.Symbol:

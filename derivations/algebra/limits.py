@@ -87,7 +87,11 @@ def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
         field = min(sums, key=sp.count_ops, default=gaussian)
         mean, spread = field.subs(gaussian, 0), field.diff(gaussian)
         cost, susceptibility = cost.xreplace({field: variable}), sp.cancel(beta * spread**2)
-        if cost == 0 or cost.has(gaussian, beta) or susceptibility.has(gaussian, beta):
+        # Through a covariance, β stays in it until `tangent` takes the limit.
+        held = susceptibility
+        if susceptibility.has(Covariance):
+            held = tangent(susceptibility := beta * spread**2, beta)
+        if cost == 0 or cost.has(gaussian, beta) or held.has(gaussian, beta):
             raise NotDerivable(
                 f"the integrand is not exp(−βV) of a field whose spread in {gaussian} is O(β^(−1/2))"
             )
@@ -159,7 +163,7 @@ def tangent(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
         if not (isinstance(node, Covariance) and node.has(large)):
             return None
         at, order = node.args
-        return Covariance(1, order) + (at - 1) * Covariance(1, order + 1)
+        return node.func(1, order) + (at - 1) * node.func(1, order + 1)
 
     linear = rewrite(expr, line, f"covariance that depends on {large}")
     return take_limit(_multiplied_out(linear), large)

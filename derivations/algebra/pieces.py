@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import combinations, pairwise
 
 import sympy as sp
@@ -15,27 +15,31 @@ from derivations.objects.cases import Case, ascending, inside, piecewise, sign
 from derivations.step import rule
 
 MOST_PIECES = 9
-_SWITCHES = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside, Relational)
+SWITCHES = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside, Relational)
 
 
-def _gaps(switch: sp.Basic) -> list[sp.Expr]:
+def gaps(switch: sp.Basic) -> list[sp.Expr]:
     """The switch can flip only where one of these vanishes."""
     if isinstance(switch, sp.Max | sp.Min | Relational):
         return [first - second for first, second in combinations(switch.args, 2)]
     return [switch.args[0]]
 
 
-def _chosen(switch: sp.Basic, at: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
-    """What the switch gives near this point."""
+def chosen(switch: sp.Basic, sign_of: Callable[[sp.Expr], int]) -> sp.Basic:
+    """What the switch gives where its gaps have these signs."""
     if isinstance(switch, sp.Max | sp.Min):
         best, wanted = switch.args[0], 1 if isinstance(switch, sp.Max) else -1
         for rival in switch.args[1:]:
-            best = rival if sign((rival - best).subs(at)) == wanted else best
+            best = rival if sign_of(rival - best) == wanted else best
         return best
-    side = sign(_gaps(switch)[0].subs(at))
+    side = sign_of(gaps(switch)[0])
     if isinstance(switch, Relational):
         return switch.func(side, 0)
     return side * switch.args[0] if isinstance(switch, sp.Abs) else switch.func(side, *switch.args[1:])
+
+
+def _sign_at(variable: sp.Symbol, place: sp.Expr, gap: sp.Expr) -> int:
+    return sign(gap.subs(variable, place))
 
 
 def _zeros(gap: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
@@ -54,13 +58,13 @@ def _zeros(gap: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
 
 def _split(piece: Case, variable: sp.Symbol) -> Iterator[Case]:
     lower, upper, formula = piece
-    switch = next((node for node in sp.postorder_traversal(formula) if isinstance(node, _SWITCHES)), None)
+    switch = next((node for node in sp.postorder_traversal(formula) if isinstance(node, SWITCHES)), None)
     if switch is None:
         yield piece
         return
-    cuts = [zero for gap in _gaps(switch) for zero in _zeros(gap, variable) if piece.surrounds(zero)]
+    cuts = [zero for gap in gaps(switch) for zero in _zeros(gap, variable) if piece.surrounds(zero)]
     for start, stop in pairwise([lower, *ascending(cuts), upper]):
-        opened = formula.xreplace({switch: _chosen(switch, {variable: inside(start, stop)})})
+        opened = formula.xreplace({switch: chosen(switch, partial(_sign_at, variable, inside(start, stop)))})
         yield from _split(Case(start, stop, opened), variable)
 
 
@@ -89,6 +93,6 @@ def by_pieces(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     """One formula for each interval of `variable`, in place of Max, Min, Abs, sign, Heaviside and nested conditions."""
     if any(condition.has(variable) for condition in expr.atoms(sp.Eq, sp.Ne)):
         raise NotDerivable("it has a value of its own at a single point")
-    if any(switch.free_symbols - expr.free_symbols for switch in expr.atoms(*_SWITCHES)):
+    if any(switch.free_symbols - expr.free_symbols for switch in expr.atoms(*SWITCHES)):
         raise NotDerivable("a condition in it depends on the variable of an average")
     return piecewise(list(pieces(expr, variable)), variable)

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import combinations
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from derivations.algebra.closed_form import piece_of_average
 from derivations.algebra.envelope import regimes, written_at
-from derivations.algebra.pieces import is_quadratic
+from derivations.algebra.pieces import SWITCHES, chosen, gaps, is_quadratic
 from derivations.algebra.proximal import minimise_smoothly
 from derivations.algebra.spelling import gaussian
 from derivations.checks.branches import degree
@@ -27,33 +26,13 @@ from derivations.objects.tails import GaussianMass, density
 
 Sign = Callable[[sp.Expr], int]
 
-_SWITCHES = (sp.Abs, sp.sign, sp.Heaviside, sp.Max, sp.Min, Relational)
-
-
-def _gaps(switch: sp.Basic) -> list[sp.Expr]:
-    if isinstance(switch, sp.Abs | sp.sign | sp.Heaviside):
-        return [switch.args[0]]
-    return [first - second for first, second in combinations(switch.args, 2)]
-
-
-def _settled(switch: sp.Basic, sign: Sign) -> sp.Basic:
-    if isinstance(switch, sp.Max | sp.Min):
-        best, *others = switch.args
-        for other in others:
-            best = other if (sign(best - other) < 0) == isinstance(switch, sp.Max) else best
-        return best
-    side = sp.S(sign(_gaps(switch)[0]))
-    if isinstance(switch, sp.Abs):
-        return side * switch.args[0]
-    return switch.func(side, 0) if isinstance(switch, Relational) else switch.func(side, *switch.args[1:])
-
 
 def _next_switch(expr: sp.Expr) -> sp.Basic | None:
     """One that holds no other, and no variable that is bound inside `expr`."""
     ready = (
         switch
-        for switch in expr.atoms(*_SWITCHES)
-        if switch.free_symbols <= expr.free_symbols and not sp.Tuple(*switch.args).has(*_SWITCHES, Minimum)
+        for switch in expr.atoms(*SWITCHES)
+        if switch.free_symbols <= expr.free_symbols and not sp.Tuple(*switch.args).has(*SWITCHES, Minimum)
     )
     return min(ready, key=sp.default_sort_key, default=None)
 
@@ -75,7 +54,7 @@ def _one_form(function: sp.Expr, z: sp.Symbol) -> sp.Expr:
     costs = (term.as_independent(z, as_Add=False)[1] for term in linear_terms(function))
     parts = (part for cost in costs if degree(cost, z) > 2 for part in sp.preorder_traversal(cost))
     for part in parts:
-        form = _gaps(part)[0] if isinstance(part, Relational) else part
+        form = gaps(part)[0] if isinstance(part, Relational) else part
         if isinstance(form, sp.Expr) and degree(form, z) == 1 and form.free_symbols != {z}:
             moved = function.xreplace({z: (z - form.subs(z, 0)) / form.diff(z)})
             return moved.replace(lambda node: isinstance(node, sp.Expr) and degree(node, z) == 1, sp.expand)
@@ -126,7 +105,7 @@ def _pieces(piece: Case, xi: sp.Symbol, sign: Sign) -> Iterator[Case]:
     def is_below(edge: sp.Expr) -> bool:
         return not lower.is_infinite and sign(sp.expand(lower - edge)) >= 0
 
-    for edge in (edge for gap in _gaps(switch) for edge in _zeros(gap, xi, sign)[1]):
+    for edge in (edge for gap in gaps(switch) for edge in _zeros(gap, xi, sign)[1]):
         if not is_below(edge) and (upper.is_infinite or sign(sp.expand(upper - edge)) > 0):
             yield from _pieces(Case(lower, edge, formula), xi, sign)
             yield from _pieces(Case(edge, upper, formula), xi, sign)
@@ -136,7 +115,7 @@ def _pieces(piece: Case, xi: sp.Symbol, sign: Sign) -> Iterator[Case]:
         leading, edges = _zeros(gap, xi, sign)
         return sign(leading) * (-1) ** sum(not is_below(edge) for edge in edges)
 
-    yield from _pieces(Case(lower, upper, formula.xreplace({switch: _settled(switch, inside)})), xi, sign)
+    yield from _pieces(Case(lower, upper, formula.xreplace({switch: chosen(switch, inside)})), xi, sign)
 
 
 def _on_the_whole_line(piece: Case, xi: sp.Symbol) -> sp.Expr:

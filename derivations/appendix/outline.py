@@ -14,7 +14,9 @@ from derivations.model import BINARY, RS, Ansatz, Data, Discrete, Independent, P
 from derivations.models import multipliers, rotational
 from derivations.notation.latex import latex
 from derivations.replica import action, capacity, finite_temperature, free_energy, zero_temperature
+from derivations.replica import tree as trees
 from derivations.step import Line
+from derivations.units import Tree
 
 _MOMENT = (
     r"The free energy is $-\mathbb{E}\log\mathcal{Z}/\beta d$, and $\mathbb{E}\log\mathcal{Z}$ is the slope of "
@@ -51,6 +53,12 @@ _SOLUTIONS = (
     "Below the capacity every sample has the least cost, so any cost with the same minima has the same solutions. "
     "We take the one that is 0 on them and 1 elsewhere."
 )
+_TREE = (
+    r"The network's output is $K^{-1/2} \sum_k \pm g(z_k)$, with half the signs negative, where the hidden unit $k$ sees its own "
+    r"share of the weights. We take $g$ to have mean 0 and variance 1, and write $\mathcal{I}(y \mid z)$ as "
+    r"$\int d\hat{\mathcal{I}}_y(u)\, e^{iuz}$."
+)
+_KERNEL = "For the unit ${unit}$, brought to mean 0 and variance 1, the kernel is"
 
 
 class _Story:
@@ -134,10 +142,10 @@ class _Story:
                 *equations,
             )
 
-    def spherical_capacity(self, loss: Loss) -> None:
+    def spherical_capacity(self, loss: Loss, generic: Line) -> None:
         self.tell(
             "The capacity",
-            capacity.spherical(loss, self.ansatz).derivation,
+            capacity.storing(generic, loss, self.ansatz),
             opening=_AT_CAPACITY.format(least=latex(loss.least)),
             closing="The capacity is the minimum of this function." * bool(self.ansatz.steps),
         )
@@ -184,10 +192,29 @@ def outline(
         generic, loss, subject = story.sphere(), story.loss(given, margin), "spherical weights"
         story.ground_state(generic, loss)
         if story.iid and loss.least is not None and steps < 2 - paper:
-            story.spherical_capacity(loss)
+            story.spherical_capacity(loss, generic)
         if story.iid and not steps and not paper:
             story.tell(
                 "Finite temperature", finite_temperature.free_energy(prior, loss, RS), closing=_EXTREMUM
             )
     subject += "" if paper else f" and a given {type(given).__name__.lower()}"
     return Derivation(f"The {story.name} calculation for {subject}", tuple(story.sections))
+
+
+def tree_outline(tree: Tree, given: Loss, steps: int, margin: Fraction | None = None) -> Derivation:
+    """The kernel stays generic, and the last section gives that of this hidden unit."""
+    story = _Story(Independent(), steps)
+    story.potential()
+    story.tell("Spherical weights", action.spherical_potential())
+    story.tell("The hidden layer", trees.potential(), opening=_TREE)
+    story.tell(
+        f"The {story.name} free energy",
+        free_energy.spherical_free_energy(steps, trees.potential()),
+        closing=_EXTREMUM,
+    )
+    story.tell("Zero temperature", generic := zero_temperature.tree_energy(steps), opening=_SCALING)
+    story.ground_state(generic, loss := story.loss(given, margin))
+    if steps < 2:
+        story.spherical_capacity(loss, generic)
+    story.tell("The hidden unit", tree.kernel, opening=_KERNEL.format(unit=latex(tree.expr)))
+    return Derivation(f"The {story.name} calculation for a wide tree committee", tuple(story.sections))

@@ -62,6 +62,10 @@ _SENTENCES = {
     "planted_replica": "The teacher's field ${0}$ and the students' are jointly Gaussian. Given the first,",
     "introduce_order_parameter": r"A $\delta$ function in Fourier form makes ${0}$ a variable of its own:",
     "aligned": r"As ${0} \to \infty$, each hyperbolic cosine is the larger of its exponentials:",
+    "hidden_layer": "If all the units have the same overlaps, each gives one factor:",
+    "many_units": r"As $K \to \infty$ the outputs are Gaussian, with the covariance $\Delta(Q_{{ab}}) = \mathbb{{E}}\, g(z^a)\, g(z^b)$:",
+    "tangent": r"As ${0} \to \infty$ only the slope of the kernel at 1 counts:",
+    "correlate": "By Price's theorem this is",
     "tidy": "Gathering terms,",
 }
 # In place of those that speak of the perceptron.

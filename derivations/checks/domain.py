@@ -172,7 +172,10 @@ class Domain:
             return False
         forms = [expr.xreplace(self._by_positive_numbers)]
         if self._norm and expr.has(self._norm):  # the overlaps are below the norm too
-            scaled = {symbol: self._by_positive_numbers[self._norm] * self._by_positive_numbers[symbol] for symbol in self._chains[0]}
+            scaled = {
+                symbol: self._by_positive_numbers[self._norm] * self._by_positive_numbers[symbol]
+                for symbol in self._chains[0]
+            }
             forms.append(expr.xreplace(self._by_positive_numbers | scaled))
         return any(factored(sp.together(form), partial(sp.factor, deep=True)).is_positive for form in forms)
 

@@ -6,14 +6,16 @@ from typing import Any
 
 import sympy as sp
 
-from derivations.checks import routes
+from derivations.checks import routes, samples
 from derivations.checks.asymptotics import at_huge, extrapolating
+from derivations.checks.equality import identical
 from derivations.checks.evaluator import evaluators
 from derivations.checks.explicit import write_out
 from derivations.checks.verdict import Verdict, all_of
 from derivations.objects.averages import CorrelatedAverage, GaussianAverage
 from derivations.objects.nodes import overlap_matrix, the_only
-from derivations.symbols import alpha, noise, r
+from derivations.objects.votes import K
+from derivations.symbols import alpha, hidden_unit, noise, r, z
 
 
 def _correlations(replicas: int) -> sp.Matrix:
@@ -33,6 +35,32 @@ def many_samples(before: sp.Expr, after: sp.Expr) -> Verdict:
         return extrapolating(sides, lambda size: {alpha: size}, alphas, "quadrature at r = 1, 2, 3 and α", 7)
 
     return all_of(map(at, (1, 2, 3)))
+
+
+def linear_units(before: sp.Expr, after: sp.Expr) -> Verdict:
+    """Any number of linear units make a perceptron."""
+    functions = samples.stand_ins(before, after) | {hidden_unit: sp.Lambda(z, z)}
+    how = "quadrature for linear units, which must give the previous line,"
+    options = [{r: replicas} for replicas in (1, 2)]
+    return identical(
+        before,
+        after,
+        how,
+        lambda sizes: {overlap_matrix: _correlations(sizes[r])},
+        options,
+        functions=functions,
+    )
+
+
+def many_units(before: sp.Expr, after: sp.Expr) -> Verdict:
+    """Quadrature for one and two replicas at growing K, extrapolated in 1/K."""
+
+    def at(replicas: int) -> Verdict:
+        sides = evaluators(before, after, sizes={r: replicas, overlap_matrix: _correlations(replicas)})
+        widths = (400, 800, 1600, 3200, 6400)
+        return extrapolating(sides, lambda size: {K: size}, widths, "quadrature at r = 1, 2 and K", 7)
+
+    return all_of(map(at, (1, 2)))
 
 
 def two_fields(before: sp.Expr, after: sp.Expr, *_: Any) -> Verdict:

@@ -21,11 +21,11 @@ from derivations.objects.averages import (
     GaussianAverage,
     PriorAverage,
 )
-from derivations.objects.covariance import Covariance, Entry
+from derivations.objects.covariance import Covariance, Entry, Kernel
 from derivations.objects.nodes import Det, Haar, OverlapIntegral, QuadraticForm, ReplicaMatrix, Tr, TraceOf
 from derivations.objects.ranges import Within
 from derivations.objects.votes import FieldAverage
-from derivations.symbols import V, a, b, beta, block_sizes, constraint, d, m, r, v, x, y, z
+from derivations.symbols import V, a, b, beta, block_sizes, constraint, d, hidden_unit, m, r, v, x, y, z
 
 PRIOR = ((-0.6, 0.7), (0.9, 0.5))  # (value, mass); the masses do not add up to one
 LATTICE_PRIOR = ((0.0, 0.4), (1.0, 0.7))
@@ -114,6 +114,12 @@ def stand_ins(
     haar = Haar.given_by(sp.Lambda((y, z), -y * z / 2 + (y * z) ** 2 / 7 + y**2 * z / 9))
     generic = {constraint: factor, V: sp.Lambda((y, z), cost), v: sp.Lambda(z, _BUMP), Haar: haar}
     generic[FieldAverage] = sp.Lambda(z, z)  # at one value of the fields
+    # By Mehler's formula, the squares of the unit's Hermite coefficients are those of its kernel.
+    weights = dict(enumerate((sp.Rational(2, 3), sp.Rational(2, 3), sp.Rational(1, 3)), 1))
+    generic[hidden_unit] = sp.Lambda(
+        z, sum(c * sp.hermite_prob(n, z) / sp.sqrt(sp.factorial(n)) for n, c in weights.items())
+    )
+    generic[Kernel] = Kernel.given_by(sp.Lambda(z, sum(c**2 * z**n for n, c in weights.items())))
     for call in both.atoms(AppliedUndef) if unknown else ():
         generic.setdefault(call.func, generic_function(call.name, len(call.args)))
     return generic | {Covariance: Covariance.given_by(sp.Lambda(z, z / 9 + z**2 / 11 + z**3 / 13))}

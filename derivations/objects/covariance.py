@@ -12,9 +12,10 @@ class Covariance(sp.Function):
     """Covariance(q, n) is the n-th derivative of a generic ξ(q): a power series with no negative coefficient."""
 
     nargs = 2
+    _letter = r"\xi"
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return Covariance(self.args[0], self.args[1] + 1)
+        return self.func(self.args[0], self.args[1] + 1)
 
     def _eval_is_real(self) -> bool:
         return True
@@ -30,8 +31,25 @@ class Covariance(sp.Function):
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         primes = "'" * int(self.args[1])
-        text = rf"\xi{primes}({printer._print(self.args[0])})"
+        text = f"{self._letter}{primes}({printer._print(self.args[0])})"
         return f"{text}^{{{exp}}}" if exp else text
+
+
+class Kernel(Covariance):
+    """Kernel(q, n) is the n-th derivative of the Δ(q) of a generic hidden unit. It rises from 0 to 1, as q does."""
+
+    _letter = r"\Delta"
+
+    @classmethod
+    def eval(cls, at: sp.Expr, order: sp.Expr) -> sp.Expr | None:
+        return at if order == 0 and at in (0, 1) else None
+
+
+class NumericalKernel(Kernel):
+    """One that needs a quadrature. A subclass has its averages for 0 < q < 1, and those of Δ′(1) and Δ″(1)."""
+
+    inside: sp.Lambda
+    at_one: list[sp.Expr]
 
 
 class Entry(sp.Expr):

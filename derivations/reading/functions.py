@@ -10,6 +10,7 @@ import sympy as sp
 
 from derivations.algebra.calculus import derivative
 from derivations.notation.text import from_latex
+from derivations.objects.covariance import Kernel
 from derivations.objects.nodes import Haar
 from derivations.objects.tails import GaussianMass, H
 from derivations.reading import calculus, matrices, sums
@@ -20,7 +21,7 @@ from derivations.reading.names import FUNCTIONS, Name, is_named, name_of
 from derivations.reading.scope import Items, Read, Scope, unused
 from derivations.reading.scripts import Scripts, scripts_of
 from derivations.reading.syntax import NOTHING, Node, typeset
-from derivations.symbols import V, constraint, v
+from derivations.symbols import V, constraint, hidden_unit, v
 
 MOST_EXPANSIONS = 2000
 Remainder = sp.Function("O", real=True)  # of the first term that is left out, or of 0 for dots
@@ -46,7 +47,12 @@ _OF_THE_FIELD: dict[tuple[Name, int], Callable[..., sp.Expr]] = {
     **dict.fromkeys([(Name("O"), 1), (Name("O", (r"\mathcal",)), 1)], Remainder),
     (Name("o"), 1): lambda size: Remainder(size, 0),
 }
-_OWN = {(Name("v"), 1): v, (Name("F"), 2): lambda *pair: Haar(*pair, 0, 0)}
+_OWN = {
+    (Name("v"), 1): v,
+    (Name("F"), 2): lambda *pair: Haar(*pair, 0, 0),
+    (Name("g"), 1): hidden_unit,
+    (Name("Delta"), 1): lambda at: Kernel(at, 0),
+}
 _CONDITIONS = {"<": sp.Lt, ">": sp.Gt, r"\le": sp.Le, r"\ge": sp.Ge, "=": sp.Eq, r"\ne": sp.Ne}
 _BRACKET_IT = "put brackets around the function's argument"
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import sympy as sp
 
-from derivations import rules
-from derivations.algebra import minima, proximal
+from derivations import rules, units
+from derivations.algebra import limits, minima, proximal
 from derivations.checks import routes
 from derivations.checks.equality import identical
 from derivations.checks.verdict import Verdict
@@ -35,12 +35,12 @@ from derivations.reading.relations import Reading, Relation
 from derivations.reading.syntax import Node, product, typeset
 from derivations.reading.tidying import tidied
 from derivations.reading.usage import usage_of
-from derivations.replica import action, loss
+from derivations.replica import action, loss, tree
 from derivations.step import Line, Rule, Step
 
 RULES = {
     name: rule
-    for module in (rules, minima, proximal, loss, multipliers)
+    for module in (rules, minima, proximal, limits, loss, multipliers, tree, units)
     for name, rule in vars(module).items()
     if isinstance(rule, Rule)
 }

@@ -16,12 +16,14 @@ from derivations.functional import Functional, stationary
 from derivations.losses import Loss
 from derivations.model import RS, Ansatz, Prior
 from derivations.objects.averages import GaussianAverage
+from derivations.objects.covariance import Kernel
 from derivations.objects.nodes import rewrite
 from derivations.replica import finite_temperature
 from derivations.replica.loss import integrated, with_loss
-from derivations.replica.zero_temperature import as_levels, generic_energy, order_parameters
+from derivations.replica.zero_temperature import as_levels, energy_of, order_parameters, with_kernel
 from derivations.step import Line, Step, rule
 from derivations.symbols import alpha, chi, noise, scaled_sizes
+from derivations.units import Tree
 
 __all__ = ["contacts", "source"]
 
@@ -47,10 +49,18 @@ def _opened(wall: Line, ansatz: Ansatz) -> Line:
 
 
 @lru_cache(maxsize=64)
-def spherical(loss: Loss, ansatz: Ansatz) -> Functional:
-    """The α at which χe vanishes. Its minimum is the capacity."""
-    line = _opened(hard_wall(generic_energy(ansatz.steps), loss, ansatz.steps), ansatz)
-    return stationary(line.then(rules.solve_linear, alpha, name=CAPACITY), order_parameters(ansatz, "Omega"))
+def storing(generic: Line, loss: Loss, ansatz: Ansatz) -> Step:
+    """The α at which χe vanishes."""
+    return _opened(hard_wall(generic, loss, ansatz.steps), ansatz).then(
+        rules.solve_linear, alpha, name=CAPACITY
+    )
+
+
+@lru_cache(maxsize=64)
+def spherical(loss: Loss, ansatz: Ansatz, tree: Tree | None = None) -> Functional:
+    """Its minimum is the capacity."""
+    line = storing(energy_of(tree, ansatz.steps), loss, ansatz)
+    return stationary(with_kernel(line, tree), order_parameters(ansatz, "Omega"))
 
 
 @lru_cache(maxsize=64)
@@ -82,9 +92,19 @@ def charge_contacts(expr: sp.Expr) -> sp.Expr:
 
 
 @lru_cache(maxsize=64)
-def contacts(loss: Loss, ansatz: Ansatz = RS) -> Functional:
+def contacts(loss: Loss, ansatz: Ansatz = RS, tree: Tree | None = None) -> Functional:
     """Its slope in `source`, at 0, is the innermost replicon at the capacity, if the minima are one whole interval."""
-    charged = hard_wall(generic_energy(ansatz.steps), loss, ansatz.steps).then(
-        charge_contacts, name=r"\Lambda"
-    )
-    return stationary(_opened(charged, ansatz), (source, *order_parameters(ansatz, "Omega")))
+    wall = hard_wall(energy_of(tree, ansatz.steps), loss, ansatz.steps)
+    line = with_kernel(_opened(wall.then(charge_contacts, name=r"\Lambda"), ansatz), tree)
+    return stationary(line, (source, *order_parameters(ansatz, "Omega")))
+
+
+@lru_cache(maxsize=64)
+def tree_replicon(tree: Tree, symmetric: bool) -> Functional:
+    """At the capacity, from the slope s of `contacts`. With steps it lacks a negative term, and is an upper bound.
+
+    The chain rule through Δ multiplies the share on the wall by Δ′(1), and adds a term in Δ″(1).
+    """
+    slope, curvature = Kernel(1, 1), Kernel(1, 2) if symmetric else 0
+    value = 1 - slope * (1 - sp.Symbol("s", real=True)) - curvature / slope
+    return stationary(with_kernel(Line(r"\lambda", value, origin="postulated"), tree))

@@ -120,15 +120,19 @@ def free_energy(steps: int) -> Step:
 
 
 @cache
-def spherical_free_energy(steps: int) -> Step:
-    """The same on the sphere with its uniform probability measure, for any cost."""
+def spherical_free_energy(steps: int, potential: Step | None = None) -> Step:
+    """The same on the sphere with its uniform probability measure, for any cost. A `potential` replaces the perceptron's."""
+
+    def number(*equations: int | None) -> int | None:
+        return None if potential else numbered(steps, *equations)
+
     matrices = {overlap_matrix: overlaps(steps, diagonal=1)}
-    line = spherical_potential().then(rules.impose_ansatz, matrices, equation=numbered(steps, 48, 60))
+    line = (potential or spherical_potential()).then(rules.impose_ansatz, matrices, equation=number(48, 60))
     trace = trace_term(line).then(rules.trace)
     determinant = determinant_term(line).then(rules.determinant, equation=numbered(steps, None, 67))
-    whole = line.then(rules.insert, trace, determinant, decoupled_constraint(line, steps))
-    logarithms = whole.then(rules.expand_logarithms)
-    return per_replica(logarithms, numbered(steps, 58, 68), numbered(steps, 59, 69))
+    samples = decoupled_constraint(line, steps, () if potential else (51, 63))
+    logarithms = line.then(rules.insert, trace, determinant, samples).then(rules.expand_logarithms)
+    return per_replica(logarithms, number(58, 68), number(59, 69))
 
 
 def with_values(line: Line, prior: Discrete) -> Line:

@@ -9,12 +9,15 @@ from itertools import pairwise
 import sympy as sp
 
 from derivations import rules
+from derivations.algebra.limits import tangent
 from derivations.algebra.overlaps import samples
 from derivations.errors import NotDerivable
 from derivations.functional import AnyFunctional, Functional, PiecewiseFunctional, stationary
 from derivations.losses import STEP, Loss
 from derivations.model import Ansatz
+from derivations.objects.covariance import Kernel
 from derivations.objects.ranges import Within, range_of
+from derivations.replica import tree as trees
 from derivations.replica.free_energy import numbered, spherical_free_energy
 from derivations.replica.loss import (
     as_convolution,
@@ -27,8 +30,9 @@ from derivations.replica.loss import (
 )
 from derivations.step import Line, Step
 from derivations.symbols import Omega, beta, block_sizes, chi, d, m, noise, overlap, scaled_sizes, u, xi0, xi1
+from derivations.units import Tree
 
-__all__ = ["generic_energy", "scaling", "variances"]
+__all__ = ["generic_energy", "scaling", "tree_energy", "variances"]
 
 ENERGY = "e"
 
@@ -62,10 +66,29 @@ def generic_energy(steps: int) -> Step:
     )
 
 
+@cache
+def tree_energy(steps: int) -> Step:
+    """The same for the wide tree committee, with any hidden unit."""
+    scaled = spherical_free_energy(steps, trees.potential()).then(
+        rules.substitute, boltzmann_factor() | scaling(steps)
+    )
+    return scaled.then(rules.laplace_method, u).then(tangent, beta, name=ENERGY)
+
+
+def energy_of(tree: Tree | None, steps: int) -> Step:
+    return tree_energy(steps) if tree else generic_energy(steps)
+
+
+def with_kernel(line: Line, tree: Tree | None) -> Line:
+    return line.then(rules.substitute, {Kernel: tree.values}, uses=[tree.kernel]) if tree else line
+
+
 def as_levels(line: Line, ansatz: Ansatz, letter: str = "y") -> Line:
     """Beyond one step, with the nested averages as a recursion."""
     if ansatz.steps > 1:
-        line = line.then(rules.as_recursion, variances(ansatz.steps), scaled_sizes(ansatz.steps, letter))
+        through = {q: Kernel(q, 0) for q in map(overlap, range(ansatz.steps)) if line.expr.has(Kernel)}
+        spreads = tuple(variance.xreplace(through) for variance in variances(ansatz.steps))
+        line = line.then(rules.as_recursion, spreads, scaled_sizes(ansatz.steps, letter))
     return centred(line, ansatz)
 
 
@@ -107,11 +130,11 @@ def by_ranges(
 
 
 @lru_cache(maxsize=128)
-def energy(loss: Loss, ansatz: Ansatz) -> AnyFunctional:
+def energy(loss: Loss, ansatz: Ansatz, tree: Tree | None = None) -> AnyFunctional:
     """Its maximum is the ground-state energy."""
 
     def form(susceptibility: sp.Symbol) -> AnyFunctional:
-        line = opened(generic_energy(ansatz.steps), loss, ansatz, susceptibility)
+        line = with_kernel(opened(energy_of(tree, ansatz.steps), loss, ansatz, susceptibility), tree)
         return stationary(line, (susceptibility, *order_parameters(ansatz)), **complexity(loss, line))
 
     return by_ranges(loss, form, (chi, *order_parameters(ansatz)))

@@ -16,11 +16,12 @@ from derivations.errors import NotDerivable
 from derivations.losses import Activation, Cost, Loss, vanishes
 from derivations.model import Discrete, Independent, Model, Prior, Rotational, Sphere
 from derivations.symbols import kappa, z
+from derivations.units import Tree
 from numerics.errors import InputError
 from numerics.io import formulas, inputs
 from numerics.io.definitions import ACTIVATIONS, COSTS, Definition
 
-_MEANINGS = {name: getattr(sp, name) for name in (*formulas.FUNCTIONS, "And", "Or", "Not")} | {
+_MEANINGS = {name: getattr(sp, name) for name in (*formulas.OF_UNITS, "And", "Or", "Not")} | {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -40,7 +41,7 @@ def refusing(definition: Definition) -> Iterator[None]:
     try:
         yield
     except NotDerivable as error:
-        option = "cost" if definition.activation == "sign" else "activation"
+        option = "tree" if definition.tree else "cost" if definition.activation == "sign" else "activation"
         reason = " ".join(str(error).split())
         raise InputError(
             f"{option} {inputs.shown(getattr(definition, option))} cannot be derived: {reason[:160]}"
@@ -51,18 +52,29 @@ def prior_of(definition: Definition) -> Prior:
     return Discrete(definition.values) if definition.values else Sphere()
 
 
-def loss_of(definition: Definition, margin: Fraction | None) -> Loss:
-    """As it was typed. With no `margin`, κ stays a symbol."""
-    by_cost = definition.activation == "sign"
-    meanings = _MEANINGS | {"kappa": kappa if margin is None else sp.Rational(margin)}
+def _expression(formula: formulas.Tree, margin: Fraction | None = None) -> sp.Expr:
     try:
-        expr = formulas.interpret(
-            definition.cost_tree if by_cost else definition.activation_tree, meanings, sp.Rational
+        return formulas.interpret(
+            formula, _MEANINGS | {"kappa": kappa if margin is None else sp.Rational(margin)}, sp.Rational
         )
     except (TypeError, ValueError, NotImplementedError, RecursionError):
         # SymPy refuses to order what is not real, and gives up on some nested conditions.
         raise NotDerivable("it is not a real number for every z, or its conditions are too tangled") from None
-    return Cost(expr) if by_cost else Activation(expr, (-1, 1) if definition.labels == "random" else (1,))
+
+
+def loss_of(definition: Definition, margin: Fraction | None) -> Loss:
+    """As it was typed. With no `margin`, κ stays a symbol."""
+    if definition.activation == "sign":
+        return Cost(_expression(definition.cost_tree, margin))
+    return Activation(
+        _expression(definition.activation_tree, margin), (-1, 1) if definition.labels == "random" else (1,)
+    )
+
+
+@lru_cache(maxsize=64)
+def tree_of(unit: formulas.Tree | None) -> Tree | None:
+    """None for a linear unit, which makes a perceptron."""
+    return None if unit is None or (tree := Tree(_expression(unit))).is_linear else tree
 
 
 @lru_cache(maxsize=64)
@@ -71,6 +83,7 @@ def model_of(definition: Definition, independent: bool = True) -> Model:
         prior_of(definition),
         loss_of(definition, definition.kappa),
         Independent() if independent else Rotational(),
+        tree=tree_of(definition.unit),
     )
 
 

@@ -12,6 +12,8 @@ from numerics.io.inputs import DEFAULT_DIGITS
 
 # The kinds of loss. The first is the step cost at a margin in range, with spherical or binary weights.
 PAPER, QUADRATIC, SMOOTH = ("paper",), ("piecewise quadratic",), ("smooth",)
+TREE = ("tree",)  # the step cost, on the output of a wide tree committee
+PLAIN_TREE = "with spherical weights, the step cost and i.i.d. data, at zero temperature"
 OTHER, PIECEWISE, ANY_LOSS = QUADRATIC + SMOOTH, PAPER + QUADRATIC, PAPER + QUADRATIC + SMOOTH
 ENERGY, THERMAL, CAPACITY = ("energy",), ("free_energy",), ("capacity",)
 SPHERE, DISCRETE, IID, SPECTRUM = ("spherical",), ("discrete",), ("iid",), ("spectrum",)
@@ -85,6 +87,10 @@ OFFERS = (
     Offer(ENERGY, SPHERE, IID, QUADRATIC, FULL, 8, _SURVEYED, "0.02"),
     Offer(ENERGY, SPHERE, IID, SMOOTH, RS, 50, _SURVEYED, "1e-12"),
     Offer(ENERGY, SPHERE, IID, SMOOTH, ONE, 50, _SURVEYED, "1e-3"),
+    Offer(ENERGY, SPHERE, IID, TREE, RS, 50, _SURVEYED, "1e-12"),
+    Offer(ENERGY, SPHERE, IID, TREE, ONE, 50, _SURVEYED, "1e-3"),
+    Offer(ENERGY, SPHERE, IID, TREE, TWO + MORE, 25, _SURVEYED, "0.01"),
+    Offer(ENERGY, SPHERE, IID, TREE, FULL, 8, _SURVEYED, "0.02"),
     Offer(ENERGY, SPHERE, SPECTRUM, PAPER, RS, 50, (None, "1e4"), "1e-3"),
     Offer(ENERGY, SPHERE, SPECTRUM, PAPER, ONE, 50, (None, "1e4"), "1e-3", margins=(0, 3)),
     Offer(ENERGY, SPHERE, SPECTRUM, PAPER, ONE, 50, (None, "1e4"), "1e-2", margins=(-2, 0)),
@@ -104,9 +110,10 @@ OFFERS = (
     Offer(CAPACITY, SPHERE, IID, PAPER, RS, 1000, certifiable=True),
     Offer(CAPACITY, SPHERE, IID, PAPER, ONE, 100, certifiable=True),
     Offer(CAPACITY, SPHERE, IID, OTHER, RS + ONE, 50, certifiable=True),
-    Offer(CAPACITY, SPHERE, IID, ANY_LOSS, TWO, 40),
-    Offer(CAPACITY, SPHERE, IID, ANY_LOSS, MORE, 10),
-    Offer(CAPACITY, SPHERE, IID, ANY_LOSS, FULL, 8),
+    Offer(CAPACITY, SPHERE, IID, TREE, RS + ONE, 50),
+    Offer(CAPACITY, SPHERE, IID, ANY_LOSS + TREE, TWO, 40),
+    Offer(CAPACITY, SPHERE, IID, ANY_LOSS + TREE, MORE, 10),
+    Offer(CAPACITY, SPHERE, IID, ANY_LOSS + TREE, FULL, 8),
     Offer(CAPACITY, SPHERE, SPECTRUM, ANY_LOSS, RS + ONE, 50),
     Offer(CAPACITY, DISCRETE, IID, PAPER, FROZEN, 100, certifiable=True),
     Offer(CAPACITY, DISCRETE, IID, OTHER, FROZEN, 50, certifiable=True),
@@ -118,7 +125,8 @@ _NESTED = "its averages would be nested three deep with no closed form, and the 
 
 # For what no offer covers. The first that applies gives the reason.
 REFUSALS = (
-    Refusal(_ALL, SPHERE, _EITHER, ANY_LOSS, FROZEN, "only discrete weights freeze"),
+    Refusal(_ALL, SPHERE, _EITHER, ANY_LOSS + TREE, FROZEN, "only discrete weights freeze"),
+    Refusal(_ALL, SPHERE + DISCRETE, _EITHER, TREE, ANSATZES, f"a tree is offered {PLAIN_TREE}"),
     Refusal(CAPACITY, DISCRETE, _EITHER, ANY_LOSS, RS, NEGATIVE_ENTROPY),
     Refusal(
         CAPACITY,
@@ -164,6 +172,8 @@ def why_uncertified(combination: Combination) -> str:
     """What a proof does not cover: it encloses single Gaussian averages, at a point with a known Morse index."""
     if combination.quantity in THERMAL:
         return "finite beta; leave out beta for the ground state"
+    if combination.loss in TREE:
+        return "a tree"
     if combination.data in SPECTRUM:
         return "a spectrum; use iid"
     if combination.ansatz in MANY:

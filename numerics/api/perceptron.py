@@ -36,6 +36,7 @@ def ground_state(
     cost: Formula = "step",
     activation: Formula = "sign",
     labels: str = "random",
+    tree: Formula = None,
     spectrum: Spectrum = "iid",
     keep_small: bool = False,
     digits: int | str | None = None,
@@ -51,6 +52,8 @@ def ground_state(
     `weights` is "spherical", "binary", "ternary", or the values of a weight. `cost` is "step", "hinge",
     "squared-hinge", "square", "logistic", or a formula in `z` and `kappa`, as text or a SymPy expression.
     `activation` is "sign", "window", or a formula in `z` that takes the values ±1. `labels` is "random" or "plus".
+    `tree` makes it a wide tree committee on the sphere, with the step cost: its hidden unit is "relu", "erf", "square" or a
+    continuous formula in `z`, and `alpha` counts samples per weight.
     Every spelling of a function or a set of weights gets the same answer.
     `spectrum` is "iid", "orthogonal", a file of eigenvalues, or the eigenvalues themselves. Round-off, up to 1e-13 of
     the largest (2e-6 in single precision), is dropped with a `Notice`; `keep_small` keeps every positive value.
@@ -73,6 +76,7 @@ def capacity(
     cost: Formula = "step",
     activation: Formula = "sign",
     labels: str = "random",
+    tree: Formula = None,
     spectrum: Spectrum = "iid",
     keep_small: bool = False,
     digits: int | str | None = None,

@@ -30,7 +30,7 @@ Enclosures: TypeAlias = dict[str, tuple[Fraction, Fraction]]
 
 _ENDS = {"lower": ROUND_FLOOR, "upper": ROUND_CEILING}
 _CERTIFICATE = (*_ENDS, "enclosures")
-_OPTIONAL = ("activation", "labels", "error_estimate")  # keys that are left out where they are None
+_OPTIONAL = ("activation", "labels", "tree", "error_estimate")  # keys that are left out where they are None
 
 
 def _exactly(value: Mpf) -> Fraction:
@@ -216,7 +216,7 @@ class Record:
 class GroundState(Record):
     """A ground state. `energy` is the cost per dimension; for the step cost it is exactly 0 up to the ansatz's own capacity.
     `rademacher` is 1 − 2·energy/α, and None unless the cost counts errors, with no margin, against random labels.
-    `activation` and `labels` are None, and absent from the JSON, where they are "sign" and "random".
+    `activation` and `labels` are None, and absent from the JSON, where they are "sign" and "random"; so is `tree` for a perceptron.
 
     With several steps, `order_parameters` holds lists. An extrapolated energy has an `error_estimate`,
     which is that of the energy before it is rounded.
@@ -230,6 +230,7 @@ class GroundState(Record):
     cost: str
     activation: str | None = field(default=None, kw_only=True)
     labels: str | None = field(default=None, kw_only=True)
+    tree: str | None = field(default=None, kw_only=True)
     spectrum: str
     ansatz: str
     energy: Mpf
@@ -278,6 +279,7 @@ class Capacity(Record):
     cost: str
     activation: str | None = field(default=None, kw_only=True)
     labels: str | None = field(default=None, kw_only=True)
+    tree: str | None = field(default=None, kw_only=True)
     spectrum: str
     ansatz: str
     capacity: Mpf

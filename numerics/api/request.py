@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Protocol
 
@@ -60,16 +60,24 @@ def canonical(definition: Definition) -> Definition:
     if definition.kappa and not formulas.mentions(definition.cost_tree, "kappa"):
         warnings.warn("kappa has no effect, as the cost does not hold it", Notice, stacklevel=5)
     definition = definition.with_names()
-    if definition.cost in COSTS and definition.activation in ACTIVATIONS:
+    if definition.cost in COSTS and definition.activation in ACTIVATIONS and not definition.tree:
         return definition
-    from numerics.api.models import by_name
+    from numerics.api.models import by_name, refusing, tree_of
 
-    return by_name(definition)
+    with refusing(definition):
+        return by_name(definition if tree_of(definition.unit) else replace(definition, tree=None, unit=None))
+
+
+def require_plain_tree(named: Definition, iid: bool) -> None:
+    if named.tree and (named.values or not iid or (named.cost, named.activation) != ("step", "sign")):
+        raise InputError(f"tree is offered {offers.PLAIN_TREE}")
 
 
 def _kind_of_loss(definition: Definition) -> str:
     if definition.is_the_papers:
         return offers.PAPER[0]
+    if definition.tree:
+        return offers.TREE[0]
     smooth = definition.cost == "logistic"
     if definition.cost not in COSTS or definition.activation not in ACTIVATIONS:
         from numerics.api.models import model_of, refusing
@@ -156,6 +164,7 @@ class Request:
         definition, engine = define(**model), inputs.choice("engine", engine, inputs.ENGINES)
         read, named = read_spectrum(spectrum, keep_small), canonical(definition)
         weights, data = "discrete" if named.values else "spherical", "spectrum" if read.eigenvalues else "iid"
+        require_plain_tree(named, not read.eigenvalues)
         combination = Combination(quantity, weights, data, _kind_of_loss(named), str(ansatz).lower())
         if ansatz is None:
             combination = combination._replace(ansatz=_default_ansatz(combination, named.kappa))

@@ -33,7 +33,7 @@ def _solved_again(record: Any, digits: int) -> tuple[Setup, Solution]:
     from numerics.api.models import model_of
     from numerics.problems.task import Setup, Task
 
-    if not isinstance(record, GroundState | ThermalState | Capacity):
+    if not isinstance(record, GroundState | ThermalState | Capacity) or getattr(record, "tree", None):
         raise InputError(f"record must be a result of a perceptron; got {inputs.shown(record)}")
     if record.spectrum != "iid" or record.ansatz not in ("rs", "1rsb", "frozen"):
         raise InputError("record must have independent data, and the ansatz rs, 1rsb or frozen")

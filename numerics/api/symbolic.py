@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from numerics.api.request import require_plain_tree
 from numerics.errors import InputError, NoSolution
 from numerics.io import files, formulas, inputs, reading
 from numerics.io.definitions import Definition, Formula, Weights, define
@@ -92,15 +93,18 @@ def verify_line(line: str, *equations: str) -> Comparison:
 def _outline(definition: Definition, generic: bool, iid: bool, steps: int, fixed_margin: bool) -> Derivation:
     """κ stays a symbol, unless it is to be fixed, or the order of the cases depends on it."""
     from derivations.algebra.pieces import pieces
-    from derivations.appendix.outline import outline
+    from derivations.appendix.outline import outline, tree_outline
     from derivations.errors import NotDerivable
     from derivations.losses import STEP
     from derivations.model import Independent, Rotational
     from derivations.symbols import z
-    from numerics.api.models import loss_of, prior_of, refusing
+    from numerics.api.models import loss_of, prior_of, refusing, tree_of
 
     prior, data = None if generic else prior_of(definition), Independent() if iid else Rotational()
     with refusing(definition):
+        if tree := tree_of(definition.unit):
+            margin = definition.kappa if fixed_margin else None
+            return tree_outline(tree, loss_of(definition, margin), steps, margin)
         if not fixed_margin:
             with suppress(NotDerivable):
                 loss = loss_of(definition, None)
@@ -122,6 +126,7 @@ def derive(
     cost: Formula = "step",
     activation: Formula = "sign",
     labels: str = "random",
+    tree: Formula = None,
     kappa: Real | None = None,
     spectrum: str = "iid",
     latex: str | os.PathLike[str] | None = None,
@@ -136,11 +141,12 @@ def derive(
     """
     generic = isinstance(weights, str) and weights.lower() == "generic"
     definition = define(
-        "spherical" if generic else weights, cost, activation, labels, 0 if kappa is None else kappa
+        "spherical" if generic else weights, cost, activation, labels, 0 if kappa is None else kappa, tree
     ).with_names()
     definition.require_one_loss()
     # Orthogonal data are one case of a general spectrum.
     iid = inputs.choice("spectrum", spectrum, ("iid", "general", "orthogonal")) == "iid"
+    require_plain_tree(definition, iid and not generic)
     own = not definition.is_the_papers or kappa is not None
     if own and generic:
         raise InputError("weights must not be generic with a cost, an activation or kappa")

@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import Any
 
 import numerics
-from numerics.api import symbolic
+from numerics.api import offers, symbolic
 from numerics.api.records import Record
 from numerics.cli import sweep
 from numerics.cli.table import run as run_table
@@ -24,6 +24,8 @@ def _print(record: Record, arguments: Namespace) -> None:
 
 
 def energy(arguments: Namespace) -> None:
+    if "beta" in arguments and "tree" in arguments:
+        raise numerics.InputError(f"tree is offered {offers.PLAIN_TREE}")
     function = numerics.finite_temperature if "beta" in arguments else numerics.ground_state
     _print(function(**_keywords(arguments)), arguments)
 

@@ -19,6 +19,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "activation": {"help": "sign, window, or a formula in z with the values -1 and 1 (default: sign)"},
     "labels": {"help": "random, or plus for all +1 (default: random)"},
+    "tree": {
+        "metavar": "UNIT",
+        "help": "a wide tree committee of relu, erf or square units, or of a formula in z (default: a perceptron)",
+    },
     "ansatz": {"help": "rs, frozen, 1rsb to 16rsb, or full (default: the paper's answer for this model)"},
     "spectrum": {"help": "iid, orthogonal, or a file of eigenvalues (default: iid)"},
     "keep-small": {
@@ -83,9 +87,10 @@ def build_parser() -> argparse.ArgumentParser:
         "beta",
         *model,
         *own,
+        "tree",
         *numbers,
     )
-    command("capacity", "storage capacity", *model, *own, *numbers)
+    command("capacity", "storage capacity", *model, *own, "tree", *numbers)
     constant = command("constant", "the limit of sqrt(alpha) times the Rademacher complexity", *numbers)
     constant.add_argument("--ansatz", help="full for the sphere, frozen for binary weights (default: these)")
     teacher = command(
@@ -97,7 +102,16 @@ def build_parser() -> argparse.ArgumentParser:
         *numbers,
     )
     curve = command(
-        "curve", "sweep alpha, on all cores", "beta", *model, *own, "hidden", "branch", *numbers, "force"
+        "curve",
+        "sweep alpha, on all cores",
+        "beta",
+        *model,
+        *own,
+        "tree",
+        "hidden",
+        "branch",
+        *numbers,
+        "force",
     )
     curve.add_argument("--alpha", required=True, metavar="START:STOP:COUNT", help="the points, ends included")
     curve.add_argument("--log", action="store_true", help="space the points logarithmically")
@@ -114,7 +128,9 @@ def build_parser() -> argparse.ArgumentParser:
     figure.add_argument(
         "--points", metavar="COUNT", help="points on each curve (default: 60, or 30 for figure 3)"
     )
-    table = command("table", "look up or export reference values", *model[1:-1], "hidden", "json", "force")
+    table = command(
+        "table", "look up or export reference values", *model[1:-1], "tree", "hidden", "json", "force"
+    )
     for subparser in (constant, teacher, table):
         subparser.add_argument("--weights", help="spherical or binary (default: spherical)")
     table.add_argument(
@@ -193,7 +209,7 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--seconds", metavar="S", help="the time after which a relation is undecided (default: 20)"
     )
-    derive = command("derive", "show the steps of the replica calculation", *own, "force")
+    derive = command("derive", "show the steps of the replica calculation", *own, "tree", "force")
     derive.add_argument("--weights", help="as for energy, or generic for any prior (default: spherical)")
     derive.add_argument(
         "--ansatz",

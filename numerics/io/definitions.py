@@ -1,4 +1,4 @@
-"""What the options `weights`, `cost`, `activation`, `labels` and `kappa` define. The theory and the experiments both read them here."""
+"""What the options `weights`, `cost`, `activation`, `labels`, `kappa` and `tree` define. Theory and experiments both read them here."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ COSTS = {
     "logistic": "log(1 + exp(kappa - z))",
 }
 ACTIVATIONS = {"sign": "sign(z)", "window": "sign(1 - Abs(z))"}
+UNITS = {"relu": "Max(0, z)", "erf": "erf(z)", "square": "z**2", "linear": "z", "sign": "sign(z)"}
 PRIORS = {"spherical": None, "binary": (-1, 1), "ternary": (-1, 0, 1)}
 MOST_VALUES = 16
 MARGINS = (-2, 3)
@@ -51,12 +52,14 @@ class Definition:
     )
     labels: str
     kappa: Fraction
+    tree: str | None = None  # the hidden unit of a wide tree committee
+    unit: Tree | None = None
 
     @property
     def is_the_papers(self) -> bool:
         """One of the paper's two perceptrons, by name. Their data are symmetric, so the labels make no difference."""
         named = self.weights in ("spherical", "binary") and (self.cost, self.activation) == ("step", "sign")
-        return named and MARGINS[0] <= self.kappa <= MARGINS[1]
+        return named and not self.tree and MARGINS[0] <= self.kappa <= MARGINS[1]
 
     def with_names(self, cost: str | None = None, activation: str | None = None) -> Definition:
         """With this named cost and activation in place of its own, and the name of its weights if they have one."""
@@ -89,6 +92,7 @@ class Definition:
             "cost": self.cost,
             "activation": None if self.activation == "sign" else self.activation,
             "labels": None if self.labels == "random" else self.labels,
+            "tree": self.tree,
         }
 
 
@@ -142,6 +146,7 @@ def define(
     activation: Formula = "sign",
     labels: str = "random",
     kappa: Real = 0,
+    tree: Formula = None,
 ) -> Definition:
     definition = Definition(
         *read_weights(weights),
@@ -149,6 +154,7 @@ def define(
         *_formula("activation", activation, ACTIVATIONS, "z"),
         inputs.choice("labels", labels, ("random", "plus")),
         inputs.exact("kappa", kappa, *MARGINS),
+        *(() if tree is None else _formula("tree", tree, UNITS, "z")),
     )
     if definition.activation in ACTIVATIONS:  # a formula may yet turn out to be the sign
         definition.require_one_loss()

@@ -33,7 +33,7 @@ FUNCTIONS = {
     "log": (1, 1),
     "cosh": (1, 1),
 }
-_SPELLINGS = {name.lower(): name for name in FUNCTIONS}
+OF_UNITS = FUNCTIONS | {"tanh": (1, 1), "erf": (1, 1)}  # that a hidden unit may hold
 _SIGNS = {"^": "**", "κ": "kappa", "−": "-", "≤": "<=", "≥": ">=", "²": "**2"}
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _CONNECTIVES = {ast.BitAnd: "And", ast.And: "And", ast.BitOr: "Or", ast.Or: "Or"}
@@ -86,13 +86,15 @@ def mentions(tree: Tree, name: str) -> bool:
 class _Reader:
     def __init__(self, option: str, text: str, names: Collection[str]) -> None:
         self._option, self._text, self._names = option, text, names
+        self._functions = OF_UNITS if option == "tree" else FUNCTIONS
+        self._spellings = {name.lower(): name for name in self._functions}
         self._source = " ".join(text.translate(str.maketrans(_SIGNS)).split())
 
     def _error(self, reason: str) -> InputError:
         return InputError(f"{self._option} {reason}; got {inputs.shown(self._text)}")
 
     def _syntax_error(self, fault: str = "") -> InputError:
-        allowed = f"in {' and '.join(self._names)}, of numbers, + - * / ** and {', '.join(FUNCTIONS)}"
+        allowed = f"in {' and '.join(self._names)}, of numbers, + - * / ** and {', '.join(self._functions)}"
         return self._error(f"must be a formula {allowed}{f', but {fault}' * bool(fault)}")
 
     def _slip(self) -> str:
@@ -150,9 +152,9 @@ class _Reader:
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
                 operands = self._value(node.left, depth), self._value(node.right, depth)
                 return self._folded(_ARITHMETIC[type(node.op)], *operands)
-            case ast.Call(func=ast.Name(id=name), keywords=[]) if name.lower() in _SPELLINGS:
-                return self._call(_SPELLINGS[name.lower()], node.args, depth)
-            case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)) if name.lower() not in _SPELLINGS:
+            case ast.Call(func=ast.Name(id=name), keywords=[]) if name.lower() in self._spellings:
+                return self._call(self._spellings[name.lower()], node.args, depth)
+            case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)) if name.lower() not in self._spellings:
                 known = name in self._names
                 raise self._syntax_error("a product needs *" if known else f"{inputs.shown(name)} is unknown")
             case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
@@ -176,7 +178,7 @@ class _Reader:
         return left * right if operation == "*" else left / right
 
     def _call(self, name: str, arguments: list[ast.expr], depth: int) -> Tree:
-        fewest, most = FUNCTIONS[name]
+        fewest, most = self._functions[name]
         if not fewest <= len(arguments) <= most:
             raise self._error(
                 f"must give {name} {fewest}{f' to {most}' * (most > fewest)} argument{'s' * (most > 1)}"

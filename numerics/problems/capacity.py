@@ -45,18 +45,31 @@ def is_infinite(setup: Setup) -> bool:
 
 def is_convex(setup: Setup) -> bool:
     """Whether the weights on the sphere that give every sample the least cost form a convex set."""
-    return not setup.is_discrete and setup.model.constraints.loss == STEP and setup.constraints.margin >= 0
+    return (
+        not (setup.is_discrete or setup.model.tree)
+        and setup.model.constraints.loss == STEP
+        and setup.constraints.margin >= 0
+    )
 
 
 @lru_cache(maxsize=64)
 def holds_at_rs(setup: Setup) -> bool:
     """On the sphere, whether RS is stable at its capacity. With a spectrum, it is taken to be as for independent data."""
     loss = setup.model.constraints.loss
+    if setup.model.tree:
+        return _tree_holds_at_rs(setup)
     if loss == STEP:
         return is_convex(setup)  # the replicon has the sign of κ
     if not loss.has_room:
         return all(len(places) == 1 for places in loss.places)  # at most d equations can be met
     return bool(replicons.contacts(setup, sphere.symmetric_capacity(setup.independent, 35)) > -1e-30)
+
+
+def _tree_holds_at_rs(setup: Setup) -> bool:
+    """Its replicon must be positive, and a finite step must gain nothing."""
+    if replicons.contacts(setup, sphere.symmetric_capacity(setup), 6) < 0:
+        return False
+    return sphere.surveyed_capacity(setup, 10, 1) is None
 
 
 @lru_cache(maxsize=64)
@@ -131,7 +144,8 @@ def surely_stores(setup: Setup, alpha: Fraction) -> bool:
     """Whether α is known to be at most the capacity of every ansatz: on the sphere, a negative margin only relaxes."""
     if setup.is_discrete:
         return bool(to_mpf(alpha, 30) < 0.99 * (_at_least(setup) or 0))
-    return setup.model.constraints.loss == STEP and setup.constraints.margin <= 0 and alpha <= cover()
+    is_perceptron = setup.model.constraints.loss == STEP and not setup.model.tree
+    return is_perceptron and setup.constraints.margin <= 0 and alpha <= cover()
 
 
 def capacity_below(setup: Setup, steps: int, alpha: Fraction, sliver: str) -> Solution | None:

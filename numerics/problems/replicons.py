@@ -68,16 +68,29 @@ def jumps(setup: Setup, chi: Mpf) -> bool:
 
 
 def contacts(setup: Setup, found: Solution, places: int | None = None) -> Mpf:
-    """The innermost replicon at a spherical capacity: 1 − αP, where a share P of the samples touch an end of the minima."""
+    """The innermost replicon at a spherical capacity: 1 − αP, where a share P of the samples touch an end of the minima.
+
+    A tree's has more terms, and with steps this is an upper bound on it.
+    """
+    tree = setup.model.tree
+    if any(len(places) > 1 for places in setup.model.constraints.loss.places) or (tree and tree.has_kinks):
+        return context(15).ninf  # between two minima the minimiser jumps, and at a kink Δ″ diverges
+    slope = _charged_slope(setup, found, places)
+    return (
+        _evaluated(capacity.tree_replicon(tree, not found.point), {"s": slope}, setup.engine, places)
+        if tree
+        else slope
+    )
+
+
+def _charged_slope(setup: Setup, found: Solution, places: int | None) -> Mpf:
     loss, point = setup.model.constraints.loss, found.point
-    if any(len(places) > 1 for places in loss.places):
-        return context(15).ninf  # between two minima the minimiser jumps
     ratios, overlaps = (
         (point["Omega"], point["q"]) if "q" in point else (list(point.values())[:1], list(point.values())[1:])
     )
     ansatz, at = Ansatz(len(overlaps), overlaps[:1] == [0]), setup.constraints.given(alpha=found.value)
     functional, variables = (
-        capacity.contacts(loss, ansatz),
+        capacity.contacts(loss, ansatz, setup.model.tree),
         [Fraction(0), *ratios, *overlaps[ansatz.centred :]],
     )
     if ansatz.steps > 1:

@@ -55,12 +55,17 @@ def one_step_capacity(setup: Setup, digits: int, shallow: bool) -> Solution:
         located = track(problem, towards(origin, target, {"kappa": 0}), locate(problem, origin, [seed]))
         return refine.refine(problem, target, located, digits)
     for levels in (1, 3) if shallow else (1,):
-        found = _surveyed(setup, "capacity", target, [], levels)
-        if best := _best(
-            setup, "capacity", target, found, lambda n: symmetric_capacity(setup, n).value, digits
-        ):
+        if best := surveyed_capacity(setup, digits, levels):
             return best
     raise NoSolution("RS is unstable at the capacity, but no 1RSB minimum was found")
+
+
+def surveyed_capacity(setup: Setup, digits: int, levels: int) -> Solution | None:
+    """The least 1RSB minimum below RS, if a survey finds one."""
+    found = _surveyed(setup, "capacity", setup.given(), [], levels)
+    return _best(
+        setup, "capacity", setup.given(), found, lambda n: symmetric_capacity(setup, n).value, digits
+    )
 
 
 def _surveyed(

@@ -74,7 +74,7 @@ def _clustered_solutions(setup: Setup, alpha: Fraction, eigenvalue: Mpf) -> bool
 def of_solutions(setup: Setup, steps: int, alpha: Fraction) -> tuple[bool | None, bool | None]:
     """Up to the capacity: whether RS is stable, and whether the ansatz with this many steps is. None is undetermined."""
     setup, alpha = setup.constraints, max(alpha, _FEWEST)
-    if capacity.is_convex(setup) or setup.spectrum:
+    if capacity.is_convex(setup) or setup.spectrum or setup.model.tree:
         return (capacity.is_convex(setup) or None,) * 2
     near: Fraction | Mpf = alpha
     if not setup.is_discrete:

@@ -44,6 +44,7 @@ class Setup:
         model = self.model
         return (
             model.loss == STEP
+            and not model.tree
             and model.prior in (Sphere(), BINARY)
             and MARGINS[0] <= self.margin <= MARGINS[1]
         )

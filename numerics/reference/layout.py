@@ -10,7 +10,7 @@ from itertools import groupby
 from numerics.api.records import named_ends
 from numerics.io.tabular import flattened
 from numerics.io.typesetting import escaped
-from numerics.reference.storage import INPUTS, VALUES, Fields
+from numerics.reference.storage import INPUTS, VALUES, Fields, inputs_of
 
 _GAP = 3  # characters between columns
 _TEXT_WIDTH, _LATEX_WIDTH = 120, 88
@@ -64,7 +64,7 @@ class Section:
 
 
 def _shared(entry: Fields) -> tuple[dict[str, str], str]:
-    inputs = {name: str(entry[name]) for name in INPUTS[entry["quantity"]][:-1]}
+    inputs = {name: str(entry[name]) for name in inputs_of(entry)[:-1]}
     if entry["quantity"] == "instability":
         inputs = {"line": "de Almeida-Thouless", **inputs}
     proof = "certified" if entry["certified"] else "not certified"

@@ -14,14 +14,23 @@ from numerics.api.offers import ANSATZES
 from numerics.api.teaching import hidden_units
 from numerics.errors import InputError, Notice
 from numerics.io import files, inputs
+from numerics.io.definitions import define
 from numerics.io.inputs import Real, exact_text, shown
 from numerics.reference import storage
 from numerics.reference.entries import Table, shortened, unsettled, values
-from numerics.reference.storage import EXACT, INPUTS, TITLES, Fields
+from numerics.reference.storage import EXACT, INPUTS, TITLES, Fields, inputs_of
 
 _EXPORTS = {".csv": Table.to_csv, ".json": Table.to_json, ".tex": Table.to_latex}
 _DEFAULTS = {"weights": "spherical", "spectrum": "iid", "kappa": "0", "hidden": "1"}
-_ORDER = ("weights", "spectrum", "ansatz", "hidden", "kappa", "alpha")  # in which options narrow a table
+_ORDER = (
+    "tree",
+    "weights",
+    "spectrum",
+    "ansatz",
+    "hidden",
+    "kappa",
+    "alpha",
+)  # in which options narrow a table
 
 
 def table(
@@ -33,6 +42,7 @@ def table(
     kappa: Real | None = None,
     spectrum: str | None = None,
     hidden: Real | None = None,
+    tree: str | None = None,
     digits: int | str | None = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
@@ -48,7 +58,7 @@ def table(
     '0.30947159160522051931'
     """
     wanted = _wanted(
-        alpha=alpha, weights=weights, ansatz=ansatz, kappa=kappa, spectrum=spectrum, hidden=hidden
+        alpha=alpha, weights=weights, ansatz=ansatz, kappa=kappa, spectrum=spectrum, hidden=hidden, tree=tree
     )
     places = None if digits is None else inputs.count("digits", digits, 100_000)
     sources = [name, *storage.FOLDER.glob("*.json")]
@@ -92,7 +102,7 @@ def _rounded(entries: list[Fields], digits: int) -> list[Fields]:
 
 
 def _is_export(entry: Fields, source: Fields) -> bool:
-    alike = all(entry[name] == source[name] for name in INPUTS[entry["quantity"]])
+    alike = all(entry[name] == source.get(name) for name in inputs_of(entry))
     return alike and values(shortened(source, entry["digits"])) == values(entry)
 
 
@@ -117,6 +127,8 @@ def _spelt(name: str, value: Any) -> str:
             return exact_text(inputs.exact(name, value, -2, 3))
         case "weights":
             return inputs.choice(name, value, ("spherical", "binary"))
+        case "tree":
+            return define(tree=value).tree or ""
         case "hidden":
             return str(hidden_units(value))
         case "ansatz" if isinstance(value, str) and value.lower() in ANSATZES:
@@ -128,7 +140,7 @@ def _spelt(name: str, value: Any) -> str:
 
 
 def _has(entry: Fields, name: str, value: str) -> bool:
-    if name not in INPUTS[entry["quantity"]]:
+    if name not in inputs_of(entry):
         # A model that does not name an input has its default.
         return value == _DEFAULTS.get(name)
     if name in EXACT:
@@ -140,9 +152,9 @@ def _narrowed(entries: list[Fields], wanted: dict[str, str], digits: int | None)
     for name in filter(wanted.__contains__, _ORDER):
         kept = [entry for entry in entries if _has(entry, name, wanted[name])]
         if not kept:
-            holders = [entry for entry in entries if name in INPUTS[entry["quantity"]]]
+            holders = [entry for entry in entries if name in inputs_of(entry)]
             if not holders:
-                hint = "; use table teacher" if name == "hidden" else ""
+                hint = {"hidden": "; use table teacher", "tree": "; use table tree"}.get(name, "")
                 raise InputError(f"{name} is not an input of these entries{hint}")
             raise InputError(
                 f"no entry has {name} {wanted[name]}; {_near(holders, name, wanted[name])}. "
@@ -172,7 +184,7 @@ def _command(entries: list[Fields], wanted: dict[str, str], digits: int | None) 
     """What computes an entry like these, but with the inputs that were asked for."""
     quantity = entries[0]["quantity"]
     alike = [entry for entry in entries if entry["quantity"] == quantity]
-    held = {name: {str(entry[name]) for entry in alike} for name in INPUTS[quantity]}
+    held = {name: {str(entry.get(name)) for entry in alike} for name in inputs_of(entries[0])}
     options = {name: next(iter(values)) for name, values in held.items() if len(values) == 1}
     if options.get("weights") != wanted.get("weights", options.get("weights")):
         options.pop("ansatz", None)  # it belongs to the other weights

@@ -112,6 +112,12 @@ PLAN: dict[str, list[Request]] = {
         *_capacities("0 0.5", 50, NEWTON, "rs", "orthogonal"),
         *_capacities("0 0.5", 50, NEWTON, "frozen", "orthogonal"),
     ],
+    "tree": [
+        Request("capacity", {"tree": unit} | _model(ansatz, kappa), digits, method)
+        for unit in ("relu", "erf", "square")
+        for ansatz, digits, method in (("rs", 50, NEWTON), ("1rsb", 50, NEWTON), ("full", 6, EXTRAPOLATED))
+        for kappa in ("0", "0.5")
+    ],
     "constant": [
         Request("constant", {"weights": "spherical", "ansatz": "full"}, 50, CLOSED),
         Request("constant", {"weights": "binary", "ansatz": "frozen"}, 50, CERTIFIED),

@@ -31,6 +31,7 @@ TITLES = {
     "orthogonal": "Orthogonal data",
     "teacher": "Teacher and student",
     "capacity": "Capacities",
+    "tree": "Capacities of wide tree committees",
     "constant": "Limits of the scaled complexity",
     "thresholds": "Thresholds and asymptotes",
 }
@@ -56,6 +57,11 @@ EXACT = ("alpha", "beta", "kappa")  # the inputs that are rationals
 BOUNDS = ("lower", "upper", "enclosures")
 # `ties` says of a value that ends in 5, 50, … whether its size rounds down or up when that 5 is dropped.
 TIES = {"down": ROUND_HALF_DOWN, "up": ROUND_HALF_UP}
+
+
+def inputs_of(entry: Fields) -> tuple[str, ...]:
+    """A perceptron's entry names no tree."""
+    return ("tree",) * ("tree" in entry) + INPUTS[entry["quantity"]]
 
 
 def dumps(entries: Iterable[Fields]) -> str:
@@ -122,7 +128,7 @@ def _fault(entry: Any) -> str | None:
         "ties": isinstance(ties := entry.get("ties", {}), dict)
         and all(way in list(TIES) for way in ties.values()),
     }
-    for name in INPUTS[quantity]:
+    for name in inputs_of(entry):
         value = entry.get(name)
         valid[name] = _is_decimal(value) if name in EXACT else isinstance(value, str | int)
     for name in VALUES[quantity]:

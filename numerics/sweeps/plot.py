@@ -24,7 +24,19 @@ LABELS = {
     "gibbs_error": "Gibbs error",
     "bayes_error": "Bayes error",
 }
-MODEL = ("weights", "cost", "activation", "labels", "spectrum", "ansatz", "kappa", "beta", "hidden", "branch")
+MODEL = (
+    "weights",
+    "cost",
+    "activation",
+    "labels",
+    "tree",
+    "spectrum",
+    "ansatz",
+    "kappa",
+    "beta",
+    "hidden",
+    "branch",
+)
 
 
 def figure(curve: Sequence[Record], failed: Sequence[Fraction], log: bool) -> Figure:

@@ -124,6 +124,12 @@ class Arithmetic(ABC):
     def array(self, values: Any) -> Array:
         return np.frompyfunc(self.number, 1, 1)(np.asarray(values, dtype=object))
 
+    def applied(
+        self, function: Callable[[Arithmetic, Number, int], Number], value: Number, order: int
+    ) -> Number:
+        """A function that has its own code, for itself and for its derivative of each order."""
+        return function(self, value, order)
+
     moment = truncated_moment
 
     def dawson(self, x: Number) -> Number:

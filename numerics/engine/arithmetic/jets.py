@@ -5,7 +5,7 @@ With dozens of variables, this is much cheaper than compiling every entry of a H
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,3 +91,16 @@ class Jets:
             return self._ops.sqrt(jet)
         root = self._ops.sqrt(jet.value)
         return jet.through(root, 1 / (2 * root), -1 / (4 * root * jet.value))
+
+    def asin(self, jet: Number) -> Number:
+        if not isinstance(jet, Jet):
+            return self._ops.asin(jet)
+        slope = 1 / self._ops.sqrt(1 - jet.value * jet.value)
+        return jet.through(self._ops.asin(jet.value), slope, jet.value * slope * slope * slope)
+
+    def applied(
+        self, function: Callable[[Arithmetic, Number, int], Number], jet: Number, order: int
+    ) -> Number:
+        if not isinstance(jet, Jet):
+            return self._ops.applied(function, jet, order)
+        return jet.through(*(function(self._ops, jet.value, order + n) for n in range(3)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import sympy as sp
@@ -13,8 +13,18 @@ from sympy.printing.printer import Printer
 
 from derivations.algebra.proximal import Proximal
 from derivations.objects.averages import Average, GaussianAverage, Smoothed, SpectralAverage
+from derivations.objects.covariance import NumericalKernel
 from derivations.objects.tails import GaussianMass, H, TruncatedMoment, density
-from numerics.engine.arithmetic import Mpf, Operations, Precision
+from numerics.engine.arithmetic import (
+    Arithmetic,
+    Mpf,
+    Number,
+    Operations,
+    Precision,
+    multiprecision,
+    to_fraction,
+)
+from numerics.engine.arithmetic.machine import Float64
 from numerics.engine.arithmetic.proximal import proximal
 from numerics.engine.compile.program import AFTER, BEFORE, Program, Stage
 from numerics.engine.quadrature.convolution import Convolution
@@ -71,6 +81,8 @@ class _LinePrinter(Printer):
             return f"ops.moment({expr.args[0]}, {', '.join(map(self._operand, expr.args[1:]))})"
         if isinstance(expr, Proximal):
             return f"{_solver(expr)}(ops, {', '.join(map(self._operand, expr.args[2:]))})"
+        if isinstance(expr, NumericalKernel):
+            return f"ops.applied(kernel{id(expr.func)}, {self._operand(expr.args[0])}, {expr.args[1]})"
         if expr.is_Add or expr.is_Mul:
             return (" + " if expr.is_Add else " * ").join(map(self._print, expr.args))
         operands = list(map(self._operand, expr.args))
@@ -92,6 +104,8 @@ def _lambdify(arguments: Sequence[Any], lines: Sequence[Any], outputs: Sequence[
         for _, line in lines
         if isinstance(line, Proximal)
     }
+    kernels = {line.func for _, line in lines if isinstance(line, NumericalKernel)}
+    solvers |= {f"kernel{id(kernel)}": partial(_kernel_value, kernel) for kernel in kernels}
     code = sp.lambdify(
         [_OPS, _ARGUMENTS],
         list(outputs),
@@ -271,3 +285,27 @@ class Compiled:
                 elif spectrum is not None:
                     averages.extend(spectrum.average(ops, function))
             return [ops.result(value) for value in self._after(ops, *known, *averages)]
+
+
+@lru_cache(maxsize=16)
+def _kernel_code(kernel: type[NumericalKernel], at_one: bool) -> Compiled:
+    program, q = Program(), sp.Symbol("q", positive=True)
+    if at_one:
+        return Compiled(program, [sp.S.One, *map(program.add, kernel.at_one)], [q], wary=True)
+    value = program.add(kernel.inside(q))
+    slope = program.derivative(value, q)
+    return Compiled(program, [value, slope, program.derivative(slope, q)], [q], wary=True)
+
+
+@lru_cache(maxsize=256)
+def _kernel_at(kernel: type[NumericalKernel], ops: Arithmetic, at: Fraction) -> list[Mpf]:
+    """Δ, Δ′ and Δ″. Two passes in one arithmetic share them, so beyond machine numbers they get all its digits."""
+    if isinstance(ops, Float64):
+        return _kernel_code(kernel, at == 1)([at], Precision(ops, 13))
+    return _kernel_code(kernel, at == 1)(
+        [at], Precision(multiprecision("arb", ops.digits + 10), ops.digits - 8)
+    )
+
+
+def _kernel_value(kernel: type[NumericalKernel], ops: Arithmetic, at: Number, order: int) -> Number:
+    return ops.number(_kernel_at(kernel, ops, to_fraction(ops.result(at)))[order])
