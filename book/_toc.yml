@@ -33,6 +33,7 @@ parts:
       - file: notebooks/42_constant
       - file: notebooks/43_experiments
       - file: notebooks/44_own_model
+      - file: notebooks/45_tree
   - caption: Your own Hamiltonian
     chapters:
       - file: notebooks/60_spin_glass
@@ -47,6 +48,7 @@ parts:
       - file: notebooks/50_reference_values
       - file: reference
       - file: checking
+      - file: solving
       - file: offers
       - file: commands
       - file: api

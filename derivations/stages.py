@@ -32,6 +32,7 @@ from derivations.replica import (
     loss,
     optimality,
     stability,
+    tree,
     zero_temperature,
 )
 
@@ -65,6 +66,7 @@ __all__ = [
     "stability",
     "stationary_point",
     "teacher",
+    "tree",
     "votes",
     "zero_temperature",
 ]

@@ -27,6 +27,8 @@ from derivations.symbols import u, xi0, xi1, z
 
 q = Within("q", 0, 1)
 _MOST_DEGREE = 6
+# In these forms no digits are lost as q nears 1.
+_FROM_THE_TOP = {sp.asin(q): sp.pi / 2 - 2 * sp.asin(sp.sqrt((1 - q) / 2)), 1 - q**2: (1 - q) * (1 + q)}
 
 
 def _mean(function: sp.Expr, width: sp.Expr = sp.S.One) -> sp.Expr:
@@ -165,7 +167,7 @@ class Tree:
             return sp.factor(derivative(order - 1).diff(q), deep=True) if order else self.kernel.expr
 
         def value(at: sp.Expr, order: int) -> sp.Expr:
-            found = derivative(order).xreplace({q: at})
+            found = derivative(order).xreplace({} if sp.S(at).is_number else _FROM_THE_TOP).xreplace({q: at})
             return sp.limit(derivative(order), q, 1, "-") if found.has(sp.nan, sp.zoo) else found
 
         return value

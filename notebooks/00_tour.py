@@ -93,4 +93,5 @@ check(r"\int Dz\, e^{\beta \sqrt{q} z} = e^{\beta^2 q}")
 # - For what the paper left open, see [more steps](40_steps.ipynb), [stability](41_stability.ipynb) and
 #   [the constant](42_constant.ipynb).
 # - To test the numbers on finite systems, see [the experiments](43_experiments.ipynb). To change the cost, the activation
-#   or the weights, see [your own model](44_own_model.ipynb).
+#   or the weights, see [your own model](44_own_model.ipynb). For a hidden layer, see [a two-layer network](45_tree.ipynb).
+# - To do the calculation for a Hamiltonian of your own, follow [the tutorial](60_spin_glass.ipynb).

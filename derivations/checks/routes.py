@@ -31,7 +31,7 @@ def identity(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdic
 
 def for_any_function(before: sp.Expr, after: sp.Expr, *_: Any, **choices: Any) -> Verdict:
     """For a rule that only moves Gaussians about. Where they are many, polynomials stand in for the functions of them."""
-    *_, (old, _) = ((before, after), *differing_parts(before, after))
+    old = [(before, after), *differing_parts(before, after)][-1][0]
     spans = [span for average in old.atoms(GaussianAverage) for span in average.ranges]
     many = old.has(CorrelatedAverage) or any(
         span[2].is_Symbol and span[2] != r for span in spans if span[0] not in (a, b)

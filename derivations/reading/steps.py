@@ -17,7 +17,8 @@ from derivations.checks.equality import identical
 from derivations.checks.verdict import Verdict
 from derivations.models import multipliers, rotational, spectra
 from derivations.objects.averages import Average, DualAverage
-from derivations.objects.nodes import Extremum, Haar, Minimum
+from derivations.objects.covariance import Entry
+from derivations.objects.nodes import Extremum, Haar, Minimum, ReplicaMatrix
 from derivations.objects.ranges import Within
 from derivations.reading import matrices, mends
 from derivations.reading.approximations import Claim
@@ -77,6 +78,10 @@ class Steps:
         )
         reading = replace(relation, sides=relation.sides[1:], known=known, own=True).read()
         name, (expr,) = typeset(relation.sides[0]), reading.sides
+        entries = (
+            member for member in expr.atoms(sp.Indexed) if isinstance(member.base.label, ReplicaMatrix)
+        )
+        expr = expr.xreplace({member: Entry(member.base.label, *member.indices) for member in entries})
         so_far[0] = replace(so_far[0], read=str(reading))
         self._lines[number] = Line(name, expr)
         if said["rule"]:

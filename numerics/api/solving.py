@@ -61,7 +61,7 @@ def _described(other: dict[str, Any]) -> str:
 def _by_name(option: str, given: Any, allowed: list[str]) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         raise InputError(f"{option} must map names to numbers; got {inputs.shown(given)}")
-    named = {getattr(name, "name", name): value for name, value in given.items()}
+    named = {str(getattr(name, "name", name)): value for name, value in given.items()}
     for name in (name for name in named if name not in allowed):
         raise InputError(f"{option} may hold {', '.join(allowed) or 'nothing'}; got {inputs.shown(name)}")
     return named

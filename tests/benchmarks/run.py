@@ -179,9 +179,45 @@ def checking():
     report("check, Appendix B.1", f"{seconds:.0f} s", "about 1 min", seconds < 90)
 
 
+def own_functional():
+    setup = """
+import sympy as sp
+from derivations import Functional, GaussianAverage as E
+from derivations.symbols import beta, q0, q1, x, xi0, xi1
+weight = (2 * sp.cosh(beta * (sp.sqrt(q0) * xi0 + sp.sqrt(q1 - q0) * xi1))) ** x
+f = -beta * (1 - 2 * q1 + (1 - x) * q1**2 + x * q0**2) / 4 - E(sp.log(E(weight, xi1)), xi0) / (beta * x)
+"""
+    (seconds,) = timed(setup, "numerics.solve(Functional(f, [q0, q1, x]), {'beta': 3})")
+    report(
+        "solve, 1RSB with nested averages, 15 digits, no start", f"{seconds:.1f} s", "seconds", seconds < 10
+    )
+
+
+def trees():
+    for ansatz, digits in (("1rsb", "30"), ("full", "6")):
+        request = ["-m", "numerics", "energy", "--alpha", "6", "--ansatz", ansatz, "--digits", digits]
+        plain = process(*request)[0]
+        ratios = [process(*request, "--tree", unit)[0] / plain for unit in ("relu", "erf", "square")]
+        measured = ", ".join(f"{ratio:.1f}" for ratio in ratios) + " times the perceptron's time"
+        report(
+            f"relu, erf and square trees at α = 6, {ansatz}", measured, "at most 3 times", max(ratios) <= 3
+        )
+
+
 CASES = {
     case.__name__: case
-    for case in (one_step, binary_capacity, steps, curve, large_spectrum, searches, own_data, checking)
+    for case in (
+        one_step,
+        binary_capacity,
+        steps,
+        curve,
+        large_spectrum,
+        searches,
+        own_data,
+        checking,
+        own_functional,
+        trees,
+    )
 }
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +62,12 @@ class ScaledFloats:
 
     def sqrt(self, number: Number) -> Array:
         return np.sqrt(plain(number))
+
+    def asin(self, number: Number) -> Array:
+        return np.arcsin(plain(number))
+
+    def applied(self, function: Callable[..., Number], number: Number, order: int) -> Number:
+        return FLOAT64.applied(function, plain(number), order)
 
     def exp(self, number: Number) -> Scaled:
         return Scaled(1.0, plain(number))

@@ -288,7 +288,7 @@ class Compiled:
 
 
 @lru_cache(maxsize=16)
-def _kernel_code(kernel: type[NumericalKernel], at_one: bool) -> Compiled:
+def _kernel_code(kernel: sp.FunctionClass, at_one: bool) -> Compiled:
     program, q = Program(), sp.Symbol("q", positive=True)
     if at_one:
         return Compiled(program, [sp.S.One, *map(program.add, kernel.at_one)], [q], wary=True)
@@ -298,7 +298,7 @@ def _kernel_code(kernel: type[NumericalKernel], at_one: bool) -> Compiled:
 
 
 @lru_cache(maxsize=256)
-def _kernel_at(kernel: type[NumericalKernel], ops: Arithmetic, at: Fraction) -> list[Mpf]:
+def _kernel_at(kernel: sp.FunctionClass, ops: Arithmetic, at: Fraction) -> list[Mpf]:
     """Δ, Δ′ and Δ″. Two passes in one arithmetic share them, so beyond machine numbers they get all its digits."""
     if isinstance(ops, Float64):
         return _kernel_code(kernel, at == 1)([at], Precision(ops, 13))
@@ -307,5 +307,5 @@ def _kernel_at(kernel: type[NumericalKernel], ops: Arithmetic, at: Fraction) -> 
     )
 
 
-def _kernel_value(kernel: type[NumericalKernel], ops: Arithmetic, at: Number, order: int) -> Number:
+def _kernel_value(kernel: sp.FunctionClass, ops: Arithmetic, at: Number, order: int) -> Number:
     return ops.number(_kernel_at(kernel, ops, to_fraction(ops.result(at)))[order])

@@ -91,5 +91,7 @@ class RecursiveSystem(System):
                     for name, jet in zip(self.functional.observables, observed, strict=True)
                 },
                 [ops.result(slope) for slope in total.gradient],
-                [[ops.result(entry) for entry in row] for row in total.hessian] if hessian else [],
+                [[ops.result(entry) for entry in row] for row in total.hessian]
+                if total.hessian is not None
+                else [],
             )
