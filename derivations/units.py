@@ -122,6 +122,12 @@ class Tree:
                 )
         if not any(sp.expand(piece.formula).has(z) for piece in found):
             raise NotDerivable("it is constant, so the network has no output")
+        if not all(piece.formula.is_polynomial(z) for piece in found) and not (
+            _own(_slope(self.expr) ** 2 + self.expr**2 + self.expr).evalf(3).is_Float
+        ):
+            raise NotDerivable(
+                "it must be real, and it and its slope must have finite mean squares on a Gaussian"
+            )
 
     @property
     def has_kinks(self) -> bool:

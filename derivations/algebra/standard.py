@@ -16,7 +16,7 @@ from derivations.algebra.closed_form import piece_of_average
 from derivations.algebra.envelope import regimes, written_at
 from derivations.algebra.pieces import SWITCHES, chosen, gaps, is_quadratic
 from derivations.algebra.proximal import minimise_smoothly
-from derivations.algebra.spelling import gaussian
+from derivations.algebra.spelling import Bound, gaussian
 from derivations.checks.branches import degree
 from derivations.errors import NotDerivable
 from derivations.objects.averages import GaussianAverage, Smoothed, SpectralAverage
@@ -122,21 +122,24 @@ def _on_the_whole_line(piece: Case, xi: sp.Symbol) -> sp.Expr:
     """An integrand with the same average. The variable is E clip(t + ε), which nears each end as fast as a Gaussian falls."""
     lower, upper, formula = piece
 
+    def mass(t: sp.Expr) -> sp.Expr:
+        return GaussianMass(*(end if end.is_infinite else end - t for end in (lower, upper)))
+
     def clipped(t: sp.Expr) -> sp.Expr:
         ends = [(end, side) for end, side in ((lower, -1), (upper, 1)) if not end.is_infinite]
         outside = (
             end * GaussianMass(side * (end - t), sp.oo) - side * density(end - t) for end, side in ends
         )
-        return t * GaussianMass(lower - t, upper - t) + sp.Add(*outside)
+        return t * mass(t) + sp.Add(*outside)
 
     t = xi + clipped(sp.S.Zero)  # so that the weight stays near zero, however far out the interval lies
-    weight = GaussianMass(lower - t, upper - t) * sp.exp((xi**2 - clipped(t) ** 2) / 2)
+    weight = mass(t) * sp.exp((xi**2 - clipped(t) ** 2) / 2)
     return weight * formula.xreplace({xi: clipped(t)})
 
 
 def _as_convolution(integrand: sp.Expr, depth: int, sign: Sign) -> sp.Expr | None:
     """If the integrand sees its own Gaussian and the outer ones through one field."""
-    xi, outer, field = gaussian(depth), [*map(gaussian, range(depth))], sp.Symbol(f"h{depth}", real=True)
+    xi, outer, field = gaussian(depth), [*map(gaussian, range(depth))], Bound(f"h{depth}", real=True)
 
     def is_linear(node: sp.Basic) -> bool:
         return isinstance(node, sp.Expr) and degree(node, xi) == 1 and node.has(*outer)

@@ -81,7 +81,8 @@ def _landscape(functional: Any, parameters: Any) -> Landscape:
         raise InputError(f"functional must have at most {MOST_VARIABLES} variables; got {count}")
     symbols, spectral = symbols_of(functional), forms(functional)[0].expr.has(SpectralAverage)
     names = [symbol.name for symbol in symbols[count:]] + ["spectrum"] * spectral
-    named = _by_name("parameters", parameters, names)
+    idle = [s.name for s in forms(functional)[0].parameters if s.name not in names]  # listed, but not held
+    named = _by_name("parameters", parameters, names + idle)
     if missing := [name for name in names if name not in named]:
         raise InputError(f"parameters must give a value for {', '.join(missing)}")
     given: dict[str, Any] = {s.name: inputs.exact(s.name, named[s.name]) for s in symbols[count:]}

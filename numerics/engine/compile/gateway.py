@@ -221,7 +221,7 @@ class Compiled:
                     [_SMOOTHED, *known, field], [line for line in at(field) if line[0] in own], list(table)
                 ),
                 _lambdify(known, [], features[kernel]),
-                known.index(width),
+                _lambdify(known, [], [width]),
                 [name.name for name in table],
                 1 + max(int(line.args[4]) for line in kernels[kernel]),
             )
@@ -272,7 +272,14 @@ class Compiled:
             for kernel, (table, edges, width, names, orders) in self._inner.items():
                 function = partial(table, ops, smoothed, *known)
                 smoothed[kernel] = Convolution(
-                    ops, function, names, known[width], orders, features(edges), precision.digits, self._wary
+                    ops,
+                    function,
+                    names,
+                    ops.rational(1, 1) * width(ops, *known)[0],
+                    orders,
+                    features(edges),
+                    precision.digits,
+                    self._wary,
                 )
             for name, codes in self._nests.items():
                 shared, function = (partial(code, ops, smoothed, *known) for code in codes)

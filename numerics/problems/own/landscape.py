@@ -37,10 +37,7 @@ def symbols_of(functional: AnyFunctional) -> tuple[sp.Symbol, ...]:
     """The variables, then the parameters. Of two symbols with one name, that with more assumptions stands; all are real."""
     parts = [sp.Tuple(form.expr, *form.observables.values()) for form in forms(functional)]
     free = {symbol for symbol in plain.folded(sp.Tuple(*parts)).free_symbols if symbol.is_Symbol}
-    listed = {symbol for form in forms(functional) for symbol in form.parameters}
-    by_name = {
-        s.name: s for s in sorted(free | listed, key=lambda s: (len(s.assumptions0), isinstance(s, Within)))
-    }
+    by_name = {s.name: s for s in sorted(free, key=lambda s: (len(s.assumptions0), isinstance(s, Within)))}
     for variable in functional.variables:
         if variable.name not in (symbol.name for symbol in free):
             raise NotDerivable(f"it does not hold its variable {variable}")

@@ -129,13 +129,13 @@ class Search:
             self._keep(part, Located(newton(expand, seed, problem.policy({}, most_steps)).coordinates, level))
         except _Known:
             pass
-        except (Diverged, Unresolved) as error:
+        except (Diverged, Unresolved):
             if self._towards_an_end(part, large := trail[-1] * (np.abs(trail[-1]) > edge / 2)):
                 self._hold(part, trail[-1], sense)
             elif large.any():
                 self.causes.append(f"{part.names[np.abs(large).argmax()]} grows without bound")
             else:
-                self.causes.append(str(error) or "Newton's method does not converge")
+                self.causes.append("Newton's method does not converge")
         return None
 
     @staticmethod
@@ -205,7 +205,7 @@ class Search:
             try:
                 seen.append(self._problem(whole).expand(whole.parameters, level, place))
             except Unresolved as error:
-                self.causes += [str(error)] * (not seen)
+                self.causes += [str(error)] * (not seen or "flat" in str(error))
         self.values += [float(here.value) for here in seen]
         flattest = sorted(seen, key=lambda here: np.nan_to_num(here.size, nan=np.inf))
         # The side on which the best values lie nearer the middle is the likelier to have an extremum, and goes first.

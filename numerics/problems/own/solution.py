@@ -85,6 +85,14 @@ def _nearest(search: Search, start: Array) -> list[Candidate]:
     return sorted((c for c in search.found if c.level or search.is_global(c)), key=distance)[:1]
 
 
+def _likeliest(causes: list[str]) -> str:
+    """The one that says most about the functional, and among such the commonest."""
+    for words in (("flat", "runs to"), ("flat",), ("without bound",), ()):
+        if found := [cause for cause in causes if all(word in cause for word in words)]:
+            return Counter(found).most_common(1)[0][0].removesuffix(" here")
+    return "the slope vanishes nowhere"
+
+
 @exclusive
 def solve(whole: Landscape, start: Array | None, digits: int) -> Found:
     """`start` is in coordinates. An attempt that finds nothing is followed by one that goes closer to the ends."""
@@ -110,10 +118,9 @@ def solve(whole: Landscape, start: Array | None, digits: int) -> Found:
             except NoSolution as error:
                 failure = failure or error
         elif not failure:
-            flat = [cause for cause in search.causes if "runs to" in cause and "flat" in cause]
-            cause = Counter(flat or search.causes or ["the slope vanishes nowhere"]).most_common(1)[0][0]
-            cause = cause.removesuffix(" here")
             where = "in a survey" if start is None else "from this start"
-            failure = NoSolution(f"no isolated stationary point was found {where}: {cause}")
+            failure = NoSolution(
+                f"no isolated stationary point was found {where}: {_likeliest(search.causes)}"
+            )
     assert failure
     raise failure
