@@ -15,6 +15,7 @@ from derivations.algebra.pieces import pieces
 from derivations.algebra.spelling import respelt
 from derivations.algebra.standard import standard_form
 from derivations.checks import routes
+from derivations.checks.branches import radicands
 from derivations.errors import NotDerivable
 from derivations.objects.averages import GaussianAverage
 from derivations.objects.cases import Case, piecewise, sign
@@ -122,6 +123,10 @@ class Tree:
                 )
         if not any(sp.expand(piece.formula).has(z) for piece in found):
             raise NotDerivable("it is constant, so the network has no output")
+        for piece in found:
+            for part in (part for node in sp.preorder_traversal(piece.formula) for part in radicands(node)):
+                if any(part.subs(z, end) == 0 for end in piece[:2] if end.is_finite):
+                    raise NotDerivable("each of its pieces must be smooth up to its ends")
         if not all(piece.formula.is_polynomial(z) for piece in found) and not (
             _own(_slope(self.expr) ** 2 + self.expr**2 + self.expr).evalf(3).is_Float
         ):

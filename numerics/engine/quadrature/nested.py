@@ -32,8 +32,9 @@ class Nested:
         self._last: tuple[Any, Any] = (None, None)
         self._noise = 0.0
         if wary:
-            central = self._sums(shared(arithmetic.array([0.0])[0]), 0).astype(float)
-            self._noise = np.abs(central).max() * 10.0 ** max(3 - arithmetic.digits, -300)
+            zero, *places = arithmetic.array([0.0, -1.0, 0.5])
+            central = np.array([function(*shared(zero), t) for t in places]).astype(float)
+            self._noise = np.abs(central).max() * 10.0 ** max(3 - arithmetic.digits, -digits, -300)
 
     def __call__(self, outer: Number) -> Sequence[Number]:
         if outer is not self._last[0]:
