@@ -1,6 +1,7 @@
 """The rules of a replica calculation.
 
 Call one on an expression, `rule(expr, ...)`, or on a line, `line.then(rule, ...)`, which gives a checkable step.
+`then` also takes a new `name` for the line.
 A rule that does not apply raises `NotDerivable`. Plain SymPy will do: a symbol with no assumptions is real, and
 `MatrixSymbol`, `Idx`, `sympy.stats.Expectation` and an `Integral` with a Gaussian weight mean what they say.
 """

@@ -20,7 +20,8 @@
 # ## The Hamiltonian
 #
 # There are $d$ spins $w_i = \pm1$, a field $h$, and one unit Gaussian $J_{ij}$ for each pair $i<j$. The rules know a few
-# symbols by name: $d$ sites, $r$ replicas, the replica index $a$ and the spins $w$. Take them from `derivations.symbols`.
+# symbols by name: $d$ sites, $r$ replicas, the replica index $a$ the spins $w$, $m = \alpha d$ samples, and the fields $z$
+# with their Gaussians $\xi_0, \xi_1, \dots$ and $u$. Take them from `derivations.symbols`.
 
 # %%
 import matplotlib.pyplot as plt
@@ -359,11 +360,15 @@ print(len(appendix.steps), "steps, all checked")
 # | Gaussian couplings or fields, linear in the exponent | `average_disorder`, once for each family | here |
 # | a sum over $i<j<\dots$ | `unorder_sites`, then `sum_over_sites` | [$p$ spins](61_p_spin.ipynb) |
 # | a function of a magnetisation, or of another mean over the sites | `introduce_order_parameter` | [Hopfield](62_hopfield.ipynb) |
-# | Gaussian patterns inside any function | `factorise` over them, `gaussian_fields`, later `split_gaussian` |
-# [Hopfield](62_hopfield.ipynb) |
+# | Gaussian patterns inside any function | `factorise`, `gaussian_fields`, later `split_gaussian` | [Hopfield](62_hopfield.ipynb) |
+# | disorder that is $\pm1$ | a `LabelAverage`, times $1 + b\xi$ for a bias; `sum_over_labels` before `replica_limit` | |
 # | a teacher | `planted_replica`, `self_average` | [a learner](63_learner.ipynb) |
 # | spins on a sphere | `gaussian_prior`, `gaussian_determinant`, `eliminate` | [$p$ spins](61_p_spin.ipynb) |
+# | a sphere in a field | decouple as here, then the steps for a ridge penalty, with $Q = 1$ | [a learner](63_learner.ipynb) |
 # | a ridge penalty | `gaussian_prior` with a variance | [a learner](63_learner.ipynb) |
+# | another penalty, such as $\lvert w\rvert$ | put it in the Hamiltonian; at zero temperature `gaussian_prior`, `laplace_method` | |
+#
+# `reorder` takes all the directly nested averages by name, outermost first. Put innermost the one that you will do next.
 #
 # The [manual](../book/solving.md) says what `solve` takes, and how it chooses among several stationary points.
 #

@@ -235,15 +235,17 @@ def stationary_point(expr: sp.Expr, *variables: sp.Symbol) -> dict[sp.Symbol, sp
         for f in sp.Tuple(*gradient).atoms(sp.Function, Binder)
         if f.has(*variables)
     )
-    coupled = len(variables) > 2 and all(part.is_rational_function() for part in gradient)
+    is_rational = all(part.is_rational_function() for part in gradient)
     try:
-        solutions = _away_from_poles(gradient, variables) if coupled else []
+        solutions = _away_from_poles(gradient, variables) if is_rational and len(variables) > 2 else []
         solutions = solutions or (
             sp.solve(gradient, variables, dict=True, check=False) if plain and variables else []
         )
     except NotImplementedError:
         solutions = []
     solutions = [found for found in solutions if not any(_is_spurious(found, part) for part in gradient)]
+    if len(solutions) > 1 and is_rational:
+        solutions = _away_from_poles(gradient, variables) or solutions
     if (
         len(solutions) != 1
         or set(solutions[0]) != set(variables)

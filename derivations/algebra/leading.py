@@ -89,7 +89,9 @@ class Growth:
         if isinstance(expr, sp.erfc):
             return self.law(2 * H(sp.sqrt(2) * expr.args[0]))
         if expr.is_Add:
-            return self._of_sum(expr)
+            law = self._of_sum(expr)
+            cancels = expr.is_rational_function() and sp.expand(law.coefficient) == 0
+            return self.law(opened) if cancels and (opened := sp.expand(expr)) != expr else law
         if expr.is_Mul:
             return self._of_product(expr)
         if expr.is_Pow:

@@ -10,10 +10,11 @@ from derivations.algebra.leading import Growth
 from derivations.checks import asymptotics, large_limits, routes
 from derivations.checks.equality import equal
 from derivations.errors import NotDerivable
-from derivations.objects.averages import Average, GaussianAverage, split_off_constants
+from derivations.objects.averages import Average, GaussianAverage, LabelAverage, split_off_constants
 from derivations.objects.covariance import Covariance
 from derivations.objects.nodes import (
     Det,
+    Minimum,
     Moreau,
     QuadraticForm,
     Tr,
@@ -43,7 +44,10 @@ def replica_limit(expr: sp.Expr) -> sp.Expr:
     if sp.expand(value) != 0 and not (verdict := equal(value, sp.S.Zero)):
         unknown = f"it is not known whether the expression vanishes at r = 0: {verdict.method}"
         raise NotDerivable(
-            unknown if verdict.outcome == "undecided" else "the expression does not vanish at r = 0"
+            unknown
+            if verdict.outcome == "undecided"
+            else "the expression does not vanish at r = 0"
+            + "; try sum_over_labels first" * expr.has(LabelAverage)
         )
     return collected(linear_terms(split_off_constants(slope).replace(_is_odd, lambda _: sp.S.Zero)))
 
@@ -69,6 +73,21 @@ def _may_vanish(base: sp.Expr) -> bool:
     )
 
 
+def _least_exponent(average: GaussianAverage) -> sp.Expr | None:
+    """min F, for exp(−βF) with a quadratic term of its own, of the Gaussian itself or of the Gaussian over √β."""
+    w = average.variable
+    for scale, own in ((1, 0), (sp.sqrt(beta), w**2 / 2)) if isinstance(average.integrand, sp.exp) else ():
+        function = sp.Add(*linear_terms(sp.expand_mul(-average.integrand.exp.subs(w, scale * w) / beta)))
+        if (
+            not function.has(beta)
+            and function.coeff(w, 2) != 0
+            and function.coeff(w, 1) != 0
+            and not function.is_polynomial(w)
+        ):
+            return Minimum(function + own, w).as_envelope()
+    return None
+
+
 @rule(
     "Keep the peak of the innermost integral (Laplace's method)",
     asymptotics.large_beta,
@@ -76,11 +95,16 @@ def _may_vanish(base: sp.Expr) -> bool:
     reads=[beta],
 )
 def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
-    """E_u exp(−βV(h + s u)) → exp(−β min_z [V(z) + (z − h)²/2χ]) at large β, where χ = βs² stays finite."""
+    """E_u exp(−βV(h + s u)) → exp(−β min_z [V(z) + (z − h)²/2χ]) at large β, where χ = βs² stays finite.
+
+    It also takes exp(−βF(w)) for a weight whose F has a quadratic term. A Gaussian prior of variance 1 then counts as flat.
+    """
 
     def peak(node: sp.Basic) -> sp.Expr | None:
         if not (isinstance(node, GaussianAverage) and node.variable == gaussian):
             return None
+        if (least := _least_exponent(node)) is not None:
+            return sp.exp(-beta * least)
         cost = -node.integrand.exp / beta if isinstance(node.integrand, sp.exp) else sp.S.Zero
         variable = sp.Dummy(z.name, real=True) if z in node.free_symbols or cost.has(z) else z
         sums = [term for term in cost.atoms(sp.Add) if any(t.has(gaussian) and t.is_Mul for t in term.args)]
@@ -97,7 +121,9 @@ def laplace_method(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
             )
         return sp.exp(-beta * Moreau(cost, variable, mean, susceptibility))
 
-    return split_off_constants(rewrite(expr, peak, f"average over {gaussian}"))
+    return split_off_constants(
+        rewrite(expr, peak, f"Gaussian average over {gaussian}; for a prior, use gaussian_prior first")
+    )
 
 
 def _common_factor_out(expr: sp.Expr) -> sp.Expr:

@@ -93,10 +93,10 @@ def count_entries(expr: sp.Expr) -> sp.Expr:
 
 
 @rule("Restrict the matrices to Parisi's form", routes.ansatz, "ansatz")
-def impose_ansatz(expr: sp.Expr, ansatz: Mapping[sp.Symbol, Any]) -> sp.Expr:
-    """Put a Parisi matrix for each general replica matrix, and one number for all the entries of a vector."""
-    vectors = {v: sp.S(ansatz[v.base.label]) for v in expr.atoms(sp.Indexed) if v.base.label in ansatz}
-    matrices = {name: m for name, m in ansatz.items() if all(name != v.base.label for v in vectors)}
+def impose_ansatz(expr: sp.Expr, matrices: Mapping[sp.Symbol, Any]) -> sp.Expr:
+    """Put a Parisi matrix for each general replica matrix. A vector such as M[a] is given one number for all its entries."""
+    vectors = {v: sp.S(matrices[v.base.label]) for v in expr.atoms(sp.Indexed) if v.base.label in matrices}
+    matrices = {name: m for name, m in matrices.items() if all(name != v.base.label for v in vectors)}
     if not all(
         isinstance(name, ReplicaMatrix) and isinstance(m, ParisiMatrix) for name, m in matrices.items()
     ):

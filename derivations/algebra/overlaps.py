@@ -10,7 +10,7 @@ import sympy as sp
 from derivations.checks import asymptotics, disorder, routes
 from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
-from derivations.objects.averages import Average, DualAverage, label_of, nest, peel
+from derivations.objects.averages import Average, DualAverage, label_of, nest
 from derivations.objects.covariance import Covariance, Entry
 from derivations.objects.nodes import (
     OrderIntegral,
@@ -24,7 +24,7 @@ from derivations.objects.nodes import (
     require_unused,
     rewrite,
 )
-from derivations.objects.sums import Term, exponent_of, gathered, separated, terms
+from derivations.objects.sums import Term, exponent_of, gathered, nested, separated, terms
 from derivations.step import rule
 from derivations.symbols import a, alpha, b, constraint, d, indexed, m, r, u, w
 
@@ -41,13 +41,16 @@ def _sites(average: Average) -> sp.Tuple:
 def _with_site_sums(expr: sp.Expr, span: sp.Tuple, value: Callable[[sp.Expr], sp.Expr | None]) -> sp.Expr:
     """With `value` of its summand for each sum over the sites that has one."""
 
+    def known(term: Term) -> sp.Expr | None:
+        if (one := term.without(span)) is None:
+            return None
+        constant, summand = one.summand.as_independent(span[0], as_Add=False)
+        return None if (new := value(summand)) is None else Term(constant * new, one.limits).expr
+
     def converted(total: sp.Sum) -> sp.Expr:
-        found = []
-        for term in terms(total):
-            one = term.without(span)
-            constant, summand = one.summand.as_independent(span[0], as_Add=False) if one else (1, 1)
-            new = value(summand) if one else None
-            found.append(None if one is None or new is None else Term(constant * new, one.limits).expr)
+        if (whole := known(Term(total.function, total.limits))) is not None:
+            return whole
+        found = list(map(known, terms(total)))
         kept = (term.expr if new is None else new for term, new in zip(terms(total), found, strict=True))
         return (
             sp.Add(*kept) if any(new is not None for new in found) or total.function.has(span[2]) else total
@@ -87,7 +90,7 @@ def introduce_overlaps(expr: sp.Expr, label: sp.Symbol = w) -> sp.Expr:
     )
 
     def constrain(node: sp.Basic) -> sp.Expr | None:
-        chain, _ = peel(node)
+        chain, _ = nested(node)
         names = [average.label.name for average in chain]
         if label.name not in names:
             return None
@@ -137,10 +140,13 @@ def introduce_order_parameter(expr: sp.Expr, name: sp.Symbol, summand: sp.Expr) 
 
     def own(found: sp.Expr) -> sp.Expr | None:
         indices = [a, *{k for member in found.atoms(sp.Indexed) for k in member.indices}]
-        return next((variable.xreplace({a: k}) for k in indices if found == summand.xreplace({a: k})), None)
+        ratios = ((k, sp.cancel(found / summand.xreplace({a: k}))) for k in indices)
+        return next(
+            (ratio * variable.xreplace({a: k}) for k, ratio in ratios if not ratio.has(*labels)), None
+        )
 
     def constrain(node: sp.Basic) -> sp.Expr | None:
-        chain, _ = peel(node)
+        chain, _ = nested(node)
         if not labels or not labels <= {average.label for average in chain}:
             return None
         span = _sites(next(average for average in chain if average.label in labels))
@@ -153,7 +159,7 @@ def introduce_order_parameter(expr: sp.Expr, name: sp.Symbol, summand: sp.Expr) 
         function = sp.exp(-span[2] * kernel) * _with_source(chain, fixed, source)
         return OrderIntegral(function, variable, conjugate, span[2])
 
-    return rewrite(expr, constrain, f"average over all that {summand} holds")
+    return rewrite(expr, constrain, f"nest of averages over {', '.join(sorted(map(str, labels)))}")
 
 
 def samples() -> sp.Expr:
@@ -179,7 +185,7 @@ def saddle_point_method(expr: sp.Expr) -> sp.Expr:
         base, power = (sp.exp(exponent) if (exponent := exponent_of(factor)) else factor).as_base_exp()
         parts = (
             part.xreplace({m: samples().xreplace({d: size})}) / size
-            for part in (term.expr for term in terms(power))
+            for part in (Term(sp.factor_terms(summand), limits).expr for summand, limits in terms(power))
         )
         if (found := sp.Add(*parts) * sp.log(base)).has(size):
             raise NotDerivable(

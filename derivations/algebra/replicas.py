@@ -184,7 +184,7 @@ def _square_in(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, list[Range]] | None:
 
 @rule("Hubbard–Stratonovich", routes.identity)
 def hubbard_stratonovich(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
-    """exp(c S²) → E_ξ exp(√(2c) ξ S), for the widest squared sum S in an exponent.
+    """exp(c S²) → E_ξ exp(√(2c) ξ S), for the widest squared sum S in each exponent that has one.
 
     A sum of such squares, one for each block, takes one Gaussian for each block.
     """
@@ -193,15 +193,18 @@ def hubbard_stratonovich(expr: sp.Expr, gaussian: sp.Symbol) -> sp.Expr:
     if expr.has(gaussian):
         raise NotDerivable(f"{gaussian} already stands in the expression: choose a new symbol")
 
+    # Where replicas are coupled, other squares are left alone; that of a single number counts only where there is no sum.
+    powers = expr.atoms(sp.exp)
+    squared = [found[1] for power in powers for term in _terms(power.exp) if (found := _square_in(term))]
+    plain = () if any(power.has(sp.Sum) for power in powers) else sp.Expr
+    wanted = next((kind for kind in (sp.Sum, sp.Add) if any(isinstance(s, kind) for s in squared)), plain)
+
     def linearise(node: sp.Basic) -> sp.Expr | None:
         if not isinstance(node, sp.exp):
             return None
         parts = _terms(node.exp)
         squares = [(term, *found) for term in parts if (found := _square_in(term))]
-        # The square of a single number counts only where there is no sum to decouple.
-        squares = [square for square in squares if isinstance(square[2], sp.Sum | sp.Add)] or (
-            [] if any(power.has(sp.Sum) for power in expr.atoms(sp.exp)) else squares
-        )
+        squares = [square for square in squares if isinstance(square[2], wanted)]
         if not squares:
             return None
         term, coefficient, total, ranges = min(squares, key=lambda square: len(square[3]))

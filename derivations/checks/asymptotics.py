@@ -17,7 +17,17 @@ from derivations.checks.routes import unaveraged
 from derivations.checks.survey import Survey
 from derivations.checks.verdict import Verdict, all_of
 from derivations.objects.averages import DualAverage, GaussianAverage, LabelAverage
-from derivations.objects.nodes import Extremum, Haar, OverlapIntegral, ReplicaMatrix, Tr, TraceOf, the_only
+from derivations.objects.nodes import (
+    Extremum,
+    Haar,
+    Minimum,
+    Moreau,
+    OverlapIntegral,
+    ReplicaMatrix,
+    Tr,
+    TraceOf,
+    the_only,
+)
 from derivations.symbols import alpha, beta, chi, constraint, d, m, r, y, z
 
 
@@ -81,9 +91,27 @@ def extrapolating(
     return decide(values, Survey(left, right, fixed=at(sizes[-1])), method, digits, absolute=True)
 
 
+def _by_the_highest_point(before: sp.Expr, after: sp.Expr, weight: sp.Symbol) -> Verdict:
+    """For a weight's integral, whose logarithm also holds log β, so that it cannot be extrapolated."""
+
+    def peak(average: GaussianAverage) -> sp.Expr:
+        exponent = weight**2 / 2 - average.integrand.exp
+        scaled = exponent.subs(weight, sp.sqrt(beta) * weight) if exponent.has(sp.sqrt(beta)) else exponent
+        return sp.exp(-beta * Minimum(scaled / beta, weight))
+
+    peaks = before.replace(lambda node: isinstance(node, GaussianAverage) and node.variable == weight, peak)
+    old, new = (side.exp if isinstance(side, sp.exp) else side for side in (peaks, after))
+    old, new = (
+        sp.expand_log(side, force=True) / (beta if not before.has(sp.log) else 1) for side in (old, new)
+    )
+    return at_huge(evaluators(old, new), beta, 9, "a search for the highest point of the integrand", 6)
+
+
 def large_beta(before: sp.Expr, after: sp.Expr, gaussian: sp.Symbol) -> Verdict:
     """Laplace's method gives an exponent, so an average that stands under no logarithm is compared by its own."""
     sides = [unaveraged(side, gaussian) for side in (before, after)]
+    if any(envelope.bound == (gaussian,) for envelope in after.atoms(Moreau)):
+        return _by_the_highest_point(sides[0], sides[1], gaussian)
     if not any(logarithm.has(gaussian) for logarithm in before.atoms(sp.log)):
         sides = [sp.log(side) / beta for side in sides]
     betas = (50, 75, 100, 150, 250, 400)

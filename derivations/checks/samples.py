@@ -134,8 +134,8 @@ def with_polynomials(
     def is_special(node: sp.Basic) -> bool:
         return (
             isinstance(node, sp.Function)
-            and not isinstance(node, AppliedUndef | sp.Piecewise)
-            and node.has(*labels)
+            and node.func not in (constraint, sp.Piecewise)
+            and any(free.has(*labels) for free in node.free_symbols)
         )
 
     def stand_in(function: sp.Function) -> sp.Expr:

@@ -158,5 +158,6 @@ def cases(expr: sp.Expr, variable: sp.Symbol) -> list[Case]:
 def piecewise(found: list[Case], field: sp.Expr) -> sp.Expr:
     """The inverse of `cases`, with the conditions on `field`."""
     # With a sum on both sides of a condition, SymPy can swap them back and forth for ever.
-    branches = [(case.formula, sp.Lt(field - case.upper, 0, evaluate=False)) for case in found[:-1]]
+    gaps = [(case.formula, field - case.upper) for case in found[:-1]]
+    branches = [(formula, sp.Lt(gap, 0, evaluate=gap.is_number)) for formula, gap in gaps]
     return sp.Piecewise(*branches, (found[-1].formula, True))

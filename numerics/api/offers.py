@@ -123,9 +123,11 @@ OFFERS = (
 _ALL, _EITHER = ENERGY + THERMAL + CAPACITY, IID + SPECTRUM
 _NESTED = "its averages would be nested three deep with no closed form, and the quadrature takes two"
 
+_FREEZING = "only discrete weights freeze"
 # For what no offer covers. The first that applies gives the reason.
 REFUSALS = (
-    Refusal(_ALL, SPHERE, _EITHER, ANY_LOSS + TREE, FROZEN, "only discrete weights freeze"),
+    Refusal(_ALL, SPHERE, _EITHER, ANY_LOSS, FROZEN, _FREEZING),
+    Refusal(ENERGY + CAPACITY, SPHERE, IID, TREE, FROZEN, _FREEZING),
     Refusal(_ALL, SPHERE + DISCRETE, _EITHER, TREE, ANSATZES, f"a tree is offered {PLAIN_TREE}"),
     Refusal(CAPACITY, DISCRETE, _EITHER, ANY_LOSS, RS, NEGATIVE_ENTROPY),
     Refusal(

@@ -206,8 +206,14 @@ class Request:
     @property
     def fixed(self) -> dict[str, Any]:
         """The fields of its record that no solver decides."""
-        beta = {} if self.beta is None else {"beta": self.beta}
-        return {**beta, **self.definition.inputs(), "spectrum": self.spectrum.name, "digits": self.digits}
+        beta, tree = ({}, {"tree": self.definition.tree}) if self.beta is None else ({"beta": self.beta}, {})
+        return {
+            **beta,
+            **self.definition.inputs(),
+            **tree,
+            "spectrum": self.spectrum.name,
+            "digits": self.digits,
+        }
 
     @property
     def choices(self) -> tuple[str, ...]:

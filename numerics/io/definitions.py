@@ -92,7 +92,6 @@ class Definition:
             "cost": self.cost,
             "activation": None if self.activation == "sign" else self.activation,
             "labels": None if self.labels == "random" else self.labels,
-            "tree": self.tree,
         }
 
 

@@ -7,9 +7,18 @@ from functools import cache
 import pytest
 import sympy as sp
 
-from derivations import GaussianAverage, Line, NotDerivable, ParisiMatrix, PriorAverage, Step, rules
+from derivations import (
+    GaussianAverage,
+    LabelAverage,
+    Line,
+    NotDerivable,
+    ParisiMatrix,
+    PriorAverage,
+    Step,
+    rules,
+)
 from derivations.stages import free_energy
-from derivations.symbols import X, a, b, beta, constraint, d, i, j, q0, q1, r, w, x, xi0
+from derivations.symbols import X, a, b, beta, constraint, d, i, j, q0, q1, r, w, x, xi0, xi1
 from numerics import InputError, NoSolution, write_up
 
 spin, data, J, field, teacher = map(sp.IndexedBase, (w, X, "J", "h", "t"))
@@ -177,3 +186,37 @@ def test_a_wrong_step_is_not_written_up(tmp_path):
     with pytest.raises(InputError, match="steps must be"):
         write_up(step.after)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_summand_with_a_bracket_under_a_weighted_average():
+    overlap = sp.Sum((teacher[i] - c) * spin[i], SITES)
+    partition = PriorAverage(sp.exp(beta * overlap**2 / (2 * d)), spin[i], [SITES])
+    biased = LabelAverage(sp.Product(1 + c * teacher[i], SITES) * partition**r, teacher[i], [SITES])
+    last = (
+        Line("Z", biased)
+        .then(rules.replicate)
+        .then(rules.introduce_order_parameter, M, (teacher[i] - c) * spin[i, a])
+        .then(rules.factorise, i)
+        .then(rules.saddle_point_method)
+    )
+    assert all(step.check() for step in last.steps) and not last.expr.has(d)
+
+
+def test_decoupling_leaves_a_square_loss_alone():
+    loss = GaussianAverage(sp.exp(-((c - xi1) ** 2)), xi1)
+    assert rules.hubbard_stratonovich(loss + sp.exp(sp.Sum(spin[a], (a, 1, r)) ** 2), xi0).has(loss)
+
+
+def test_two_conjugates_beside_a_pole():
+    expr = -M / 2 + q0 * c / 2 + c / (2 * (1 + c - M)) - sp.log(1 + c - M) / 2
+    assert sp.simplify(rules.extremise(expr, c, M) - q0 / (2 - 2 * q0) + sp.log(1 / (1 - q0)) / 2) == 0
+
+
+@pytest.mark.parametrize("variance", [1, 1 / beta])
+def test_a_lasso_penalty_at_zero_temperature(variance):
+    weight = PriorAverage(sp.exp(beta * (c * w - abs(w) / 3 - q0 * w**2 / 2)), w)
+    step = Line("S", sp.log(weight) / beta).then(rules.gaussian_prior, variance).then(rules.laplace_method, w)
+    assert step.check(), step.check()
+    assert not step.rule.route(step.before, step.after.xreplace({c: 2 * c}), w)
+    value = rules.minimise_by_cases(step.after.subs({c: 1, q0: 2}))
+    assert sp.simplify(value - sp.Rational(2, 9) / (2 if variance == 1 else 3)) == 0

@@ -23,7 +23,12 @@ FUNCTIONS = {
     "free_energy": numerics.finite_temperature,
     "capacity": numerics.capacity,
 }
-KINDS = offers.SPHERE + offers.DISCRETE, offers.IID + offers.SPECTRUM, offers.ANY_LOSS, offers.ANSATZES
+KINDS = (
+    offers.SPHERE + offers.DISCRETE,
+    offers.IID + offers.SPECTRUM,
+    offers.ANY_LOSS + offers.TREE,
+    offers.ANSATZES,
+)
 EVERY = [Combination(*parts) for parts in itertools.product(FUNCTIONS, *KINDS)]
 # For discrete weights "1rsb" and "frozen" are one ansatz, which the table lists under one of its names.
 SYNONYMS = {("energy", "1rsb"), ("capacity", "1rsb"), ("free_energy", "frozen")}
@@ -35,6 +40,7 @@ REFUSED = [
 ]
 COSTS = {
     "paper": "step",
+    "tree": "step",
     "piecewise quadratic": "Min(1, Max(0, kappa - z))",
     "smooth": "log(1 + exp(4*(kappa - z)))",
 }
@@ -50,6 +56,7 @@ def options(combination, margin=None):
         "weights": "binary" if weights == "discrete" else weights,
         "spectrum": [1, 2] if data == "spectrum" else data,
         "cost": COSTS[loss],
+        **({"tree": "square"} if loss == "tree" else {}),
         "kappa": margin if margin is not None else "-1/2" if clustered else "1/4",
     }
 
@@ -73,6 +80,8 @@ def test_every_combination_has_an_offer_or_a_reason():
 
 def test_what_is_not_offered_is_refused_with_its_reason():
     for combination in REFUSED:
+        if (combination.quantity, combination.loss) == ("free_energy", "tree"):
+            continue  # only the command line can ask for it, and test_tree does
         with pytest.raises(InputError) as caught:
             FUNCTIONS[combination.quantity](**options(combination))
         assert offers.reason_against(combination)[3:] in str(caught.value)

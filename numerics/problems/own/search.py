@@ -130,10 +130,10 @@ class Search:
         except _Known:
             pass
         except (Diverged, Unresolved):
-            if self._towards_an_end(part, large := trail[-1] * (np.abs(trail[-1]) > edge / 2)):
+            if self._towards_an_end(part, trail[-1] * (np.abs(trail[-1]) > edge / 2)):
                 self._hold(part, trail[-1], sense)
-            elif large.any():
-                self.causes.append(f"{part.names[np.abs(large).argmax()]} grows without bound")
+            elif (growth := np.abs(trail[-1]) - np.abs(seed)).max() > 3:
+                self.causes.append(f"{part.names[growth.argmax()]} grows without bound")
             else:
                 self.causes.append("Newton's method does not converge")
         return None
