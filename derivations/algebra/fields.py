@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derivations.algebra.matrices import quadratic_exponent
 from derivations.checks import routes
 from derivations.errors import NotDerivable
 from derivations.objects.averages import CorrelatedAverage, DualAverage, GaussianAverage
-from derivations.objects.nodes import QuadraticForm, require_unused, rewrite, the_only
+from derivations.objects.nodes import require_unused, rewrite, the_only
 from derivations.objects.sums import gathered, separated
 from derivations.step import rule
 from derivations.symbols import a, b, constraint, indexed, r, z
@@ -115,15 +116,9 @@ def inverse_fourier(expr: sp.Expr) -> sp.Expr:
     """exp(−½ uᵀCu) is the average of exp(iu·z) over z ~ N(0, C), and each ∫du Î e^{iuz} is I."""
 
     def fields(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, DualAverage) and isinstance(node.integrand, sp.exp)):
+        if not (isinstance(node, DualAverage) and (exponent := quadratic_exponent(node))):
             return None
-        coefficient, form = node.integrand.exp.as_independent(QuadraticForm, as_Add=False)
-        if (
-            not isinstance(form, QuadraticForm)
-            or form.args[1] != node.variable
-            or coefficient.has(node.label)
-        ):
-            return None
+        coefficient, form = exponent
         product = sp.Product(constraint(node.args[3], indexed(z, a)), *node.ranges)
         return CorrelatedAverage(product, indexed(z, a), node.ranges, -2 * coefficient * form.args[0])
 

@@ -10,7 +10,7 @@ import sympy as sp
 
 from derivations.checks import routes
 from derivations.errors import NotDerivable
-from derivations.objects.averages import CorrelatedAverage, GaussianAverage, PriorAverage
+from derivations.objects.averages import Average, CorrelatedAverage, GaussianAverage, PriorAverage
 from derivations.objects.covariance import Entry
 from derivations.objects.nodes import (
     Det,
@@ -211,20 +211,29 @@ def gaussian_prior(expr: sp.Expr, variance: sp.Expr = sp.S.One) -> sp.Expr:
     return expr.replace(lambda node: isinstance(node, PriorAverage), gaussian)
 
 
+def quadratic_exponent(average: Average) -> tuple[sp.Expr, QuadraticForm] | None:
+    """c and wᵀMw, if this is the average of exp(c wᵀMw) over w."""
+    if not isinstance(average.integrand, sp.exp):
+        return None
+    coefficient, form = average.integrand.exp.as_independent(QuadraticForm, as_Add=False)
+    if (
+        isinstance(form, QuadraticForm)
+        and form.args[1] == average.variable
+        and not coefficient.has(average.label)
+    ):
+        return coefficient, form
+    return None
+
+
 @rule("Do the r-dimensional Gaussian integral", routes.identity)
 def gaussian_determinant(expr: sp.Expr) -> sp.Expr:
     """E_w exp(c wᵀMw) → det(I − 2cM)^(−1/2)."""
 
     def integral(node: sp.Basic) -> sp.Expr | None:
-        if not (isinstance(node, GaussianAverage) and isinstance(node.integrand, sp.exp)):
+        if not (isinstance(node, GaussianAverage) and (exponent := quadratic_exponent(node))):
             return None
-        coefficient, form = node.integrand.exp.as_independent(QuadraticForm, as_Add=False)
-        if (
-            not isinstance(form, QuadraticForm)
-            or form.args[1] != node.variable
-            or coefficient.has(node.label)
-            or node.ranges != (form.args[2],)
-        ):
+        coefficient, form = exponent
+        if node.ranges != (form.args[2],):
             return None
         matrix, general = form.args[0], ReplicaMatrix("M")
         if isinstance(matrix, ParisiMatrix):
