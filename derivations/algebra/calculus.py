@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -42,8 +42,30 @@ def substitute(expr: sp.Expr, definitions: Mapping[Any, Any]) -> sp.Expr:
             expr = expr.replace(name, body)
     for name, body in values.items():
         _require_no_capture(expr, name, body.free_symbols)
+    if _are_plain(expr, values):
+        return expr.xreplace(values)  # one pass, where `subs` rebuilds a nest of averages for each symbol
     clash = any(body.has(*(other for other in values if other != name)) for name, body in values.items())
     return expr.subs(list(values.items()), simultaneous=clash)
+
+
+def _are_plain(expr: sp.Expr, names: Iterable[Any]) -> bool:
+    """Whether they are symbols that stand for a value wherever they occur."""
+    if not all(isinstance(name, sp.Symbol) for name in names):
+        return False
+    binders = (
+        Binder,
+        sp.Sum,
+        sp.Product,
+        sp.Integral,
+        sp.Derivative,
+        sp.Subs,
+        sp.Limit,
+        sp.Lambda,
+        sp.Indexed,
+    )
+    return all(
+        isinstance(node, Binder) and set(node.bound).isdisjoint(names) for node in expr.atoms(*binders)
+    )
 
 
 def _require_no_capture(expr: sp.Expr, name: Any, brought: set[sp.Symbol]) -> None:
