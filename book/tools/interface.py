@@ -99,7 +99,8 @@ def _command(name: str, parser: argparse.ArgumentParser) -> Iterator[str]:
     optional = [action for action in actions if action not in needed and not action.option_strings]
     usage = [*map(_invocation, needed), *(f"[{_invocation(action)}]" for action in optional), "[options]"]
     called = [name] if name in numerics.__all__ else parser.get_default("run").__code__.co_names
-    links = [f"[`{function}`](api.md#{function})" for function in called if function in numerics.__all__]
+    functions = [name for name in called if name in numerics.__all__ and name.islower()]
+    links = [f"[`{function}`](api.md#{function})" for function in functions]
 
     yield f"## `{name}`"
     yield f"```text\n{parser.prog} {' '.join(usage)}\n```"

@@ -14,7 +14,7 @@ HEAD = """<!-- Written by book/tools/offered.py from numerics/api/offers.py: edi
 
 The *paper's* loss is the step cost, however it is spelt, with spherical or binary weights and a margin from {} to {}. Any other
 piecewise-quadratic cost or activation is *quadratic*, and a convex cost with no pieces is *smooth*.
-A *tree* is the step cost on a [wide tree committee](../notebooks/45_tree.ipynb). *Discrete* weights take finitely many values.
+A *tree* is the step cost on a [wide tree committee](notebooks/45_tree.ipynb). *Discrete* weights take finitely many values.
 
 An α that exceeds the capacity by a share below the *sliver* is [refused](methods.md#near-the-capacity). A ✓ marks what `--certify` covers.
 The methods list the corners that are slow or raise, for [spectra](methods.md#with-a-spectrum) and [own models](methods.md#own-models)."""
