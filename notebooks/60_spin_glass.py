@@ -176,7 +176,7 @@ slope.since(decoupled)
 def without_conjugates(line, *pairs):
     values = {
         hat: line.then(rules.differentiate, q, name=r"\partial(-\beta f)")
-        .then(rules.solve_linear, hat, name=sp.latex(hat))
+        .then(rules.solve_linear, hat, name=rf"\hat {sp.latex(q)}")
         .then(rules.tidy)
         for q, hat in pairs
     }

@@ -181,7 +181,7 @@ def take_limit(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
     return take_limit.function(sp.expand_log(limit.subs(large, sp.exp(logarithm))), logarithm)
 
 
-@rule("Expand ξ around 1, and take the limit", large_limits.huge, "limit")
+@rule("Expand around overlap 1, and take the limit", large_limits.huge, "limit")
 def tangent(expr: sp.Expr, large: sp.Symbol) -> sp.Expr:
     """ξ(1 − ε) → ξ(1) − εξ′(1), where ε vanishes as `large` grows. It needs a finite ξ′(1)."""
 
