@@ -26,6 +26,7 @@ from derivations.objects import votes
 from derivations.replica import (
     action,
     capacity,
+    continuum,
     finite_temperature,
     free_energy,
     ground_stability,
@@ -42,6 +43,7 @@ __all__ = [
     "cascade",
     "committee",
     "continuous",
+    "continuum",
     "counting",
     "elementary",
     "enumeration",

@@ -2,6 +2,7 @@
 
 from numerics.api.asymptote import Constant, constant
 from numerics.api.fields import field_maximum, frozen_slopes, matched_complexity
+from numerics.api.injectivity import Injectivity, injectivity
 from numerics.api.perceptron import (
     capacity,
     finite_temperature,
@@ -12,6 +13,7 @@ from numerics.api.perceptron import (
 from numerics.api.records import Capacity, GroundState, Instability, ThermalState
 from numerics.api.simulation import DataSimulation, Simulation, simulate
 from numerics.api.solving import SaddlePoint, solve
+from numerics.api.stabilities import Stabilities, stabilities
 from numerics.api.stability import replicon, step_gain
 from numerics.api.symbolic import derive, verify, write_up
 from numerics.api.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
@@ -34,12 +36,14 @@ __all__ = [
     "Curve",
     "DataSimulation",
     "GroundState",
+    "Injectivity",
     "InputError",
     "Instability",
     "NoSolution",
     "Notice",
     "SaddlePoint",
     "Simulation",
+    "Stabilities",
     "Table",
     "TeacherStudent",
     "TeacherThresholds",
@@ -51,10 +55,12 @@ __all__ = [
     "figure",
     "finite_temperature",
     "ground_state",
+    "injectivity",
     "instability",
     "saddle_point_equations",
     "simulate",
     "solve",
+    "stabilities",
     "table",
     "teacher",
     "teacher_thresholds",

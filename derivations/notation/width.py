@@ -11,6 +11,7 @@ _EMS = {
     **dict.fromkeys(("+", "-", r"\otimes"), 1.22),
     **dict.fromkeys(("=", "<", ">", r"\sim", r"\leq", r"\geq"), 1.33),
     **dict.fromkeys((r"\log", r"\exp", r"\det"), 1.7),
+    **dict.fromkeys((r"\cosh", r"\sinh", r"\tanh"), 2.1),
     **dict.fromkeys((r"\left", r"\right", r"\,", r"\middle"), 0.18),
     **dict.fromkeys(
         (r"\hat", r"\mathrm", r"\mathbf", r"\mathbb", r"\mathcal", r"\text", r"\displaystyle"), 0.0

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import sympy as sp
 
 _ANSATZES = ("rs", "1rsb", "2rsb", "3rsb", "4rsb")
-_MOST_DIGITS = 30
+_MOST_DIGITS, _MOST_IN_FULL = 30, 12
 
 
 def field_maximum(
@@ -23,16 +23,18 @@ def field_maximum(
     """The maximum, per dimension, of a Gaussian field with the covariance d·ξ(q), at up to four steps.
 
     `covariance` is ξ, with a finite slope at 1. `weights` is "spherical" or "binary". Raises `NoSolution` where fewer
-    steps are already exact.
+    steps are already exact. The Sherrington–Kirkpatrick model, below, also takes "full", to 12 digits.
 
     >>> import sympy as sp
     >>> q = sp.Symbol("q")
     >>> print(field_maximum(sp.Lambda(q, q**2 / 2), weights="binary", digits=5))
     0.76526
     """
-    steps = _ANSATZES.index(inputs.choice("ansatz", ansatz, _ANSATZES))
+    ansatz = inputs.choice("ansatz", ansatz, (*_ANSATZES, "full"))
+    steps = None if ansatz == "full" else _ANSATZES.index(ansatz)
     binary = inputs.choice("weights", weights, ("spherical", "binary")) == "binary"
-    digits = inputs.count("digits", digits, _MOST_DIGITS)
+    most = _MOST_DIGITS if ansatz != "full" else _MOST_IN_FULL
+    digits = inputs.count("digits", min(digits, most) if digits == DEFAULT_DIGITS else digits, most)
 
     import sympy as sp
 

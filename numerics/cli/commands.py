@@ -34,6 +34,10 @@ def capacity(arguments: Namespace) -> None:
     _print(numerics.capacity(**_keywords(arguments)), arguments)
 
 
+def stabilities(arguments: Namespace) -> None:
+    _print(numerics.stabilities(**_keywords(arguments)), arguments)
+
+
 def constant(arguments: Namespace) -> None:
     _print(numerics.constant(**_keywords(arguments)), arguments)
 

@@ -91,6 +91,10 @@ def build_parser() -> argparse.ArgumentParser:
         *numbers,
     )
     command("capacity", "storage capacity", *model, *own, "tree", *numbers)
+    stabilities = command(
+        "stabilities", "how the samples lie about the margin in a ground state", "alpha", "kappa", "json"
+    )
+    stabilities.add_argument("--ansatz", help="rs, 1rsb to 16rsb, or full (default: full)")
     constant = command("constant", "the limit of sqrt(alpha) times the Rademacher complexity", *numbers)
     constant.add_argument("--ansatz", help="full for the sphere, frozen for binary weights (default: these)")
     teacher = command(

@@ -22,6 +22,7 @@ from numerics.errors import FEWER_DIGITS, NoSolution
 SPARE = 3  # digits confirmed beyond those shown, so that rounding is right to well within one unit
 VALUE = "the value"  # its name among `Problem.auxiliary`
 _MOST_PASSES = 24
+_USUAL_DIGITS = 6  # of a limit of infinitely many steps
 _LARGEST_GUARD = 320
 
 Grid = TypeVar("Grid")
@@ -39,7 +40,8 @@ class Source(NamedTuple):
 class Solution:
     """A stationary value, with the observables and order parameters there.
 
-    `known` has the digits of each order parameter where they are fewer than the value's. `error` is that of an extrapolation.
+    `known` has the digits of each order parameter where they are fewer than the value's. Full RSB has an `error`, and
+    from Parisi's equation the `profiles` of its two discretisations.
     """
 
     value: Mpf
@@ -48,6 +50,7 @@ class Solution:
     source: Source | None = None
     known: dict[str, Any] = field(default_factory=dict)
     error: Mpf | None = None
+    profiles: tuple[Any, ...] = ()
 
     @property
     def values(self) -> Parameters:
@@ -199,6 +202,43 @@ def agreed(
                 return values
             previous = values
     raise NoSolution(f"the value did not settle to {digits} digits at this point", advice=FEWER_DIGITS)
+
+
+def allowed_error(value: float, digits: int, observed: Callable[[float], dict[str, float]]) -> float:
+    """That which moves the value, and what is `observed` with it, by no more than a third of a unit in the last place.
+
+    Next to a tie it is less, up to what the usual digits need, so that fewer digits round as those do.
+    """
+    step = 1e-6 * value
+    reported, moved = (np.array([at, *observed(at).values()]) for at in (value, value + step))
+    units = 10.0 ** (np.floor(np.log10(np.abs(reported))) + 1 - digits)
+    shares = np.clip(np.abs(reported / units % 1 - 0.5), 10.0 ** min(0, digits - _USUAL_DIGITS) / 3, 1 / 3)
+    return float(np.min(shares * units * np.abs(step / (moved - reported))))
+
+
+def sign_change(
+    at: Callable[[Mpf, int], Mpf],
+    ends: tuple[Mpf, Mpf],
+    digits: int,
+    name: str,
+    spare: float = 2,
+    guard: int = 6,
+) -> Mpf:
+    """Where `at(x, places)` turns negative between the ends: by secants, and then bracketed to `spare` more digits."""
+    mp = context(digits + 12)
+    rough = mp.findroot(
+        lambda x: at(x, 6), tuple(map(mp.mpf, ends)), solver="anderson", tol=1e-5, verify=False
+    )
+    tolerance = mp.mpf(10) ** -(digits + guard - 1)
+    root = mp.findroot(
+        lambda x: at(x, digits + guard), (rough, rough * (1 + 1e-5)), tol=tolerance, verify=False
+    )
+    below, above = (
+        at(root * (1 + side * mp.mpf(10) ** -(digits + spare)), digits + guard) for side in (-1, 1)
+    )
+    if not below > 0 > above:
+        raise NoSolution(f"{name} did not settle to {digits} digits", advice=FEWER_DIGITS)
+    return root
 
 
 def _precisions(digits: int, engine: str) -> Iterator[Precision]:

@@ -14,6 +14,7 @@ from derivations.functional import Functional
 from derivations.model import BINARY, Prior
 from derivations.models import gaussian_field, growth
 from derivations.objects.covariance import Covariance
+from derivations.replica.continuum import spin_glass
 from numerics.engine import refine
 from numerics.engine.arithmetic import Mpf, exclusive
 from numerics.engine.chart import Chart, logistic
@@ -22,7 +23,7 @@ from numerics.engine.problem import Problem, locate
 from numerics.engine.refine import Solution
 from numerics.engine.system import system
 from numerics.errors import InputError, advising
-from numerics.problems import staircase
+from numerics.problems import continuum, staircase
 
 _EASY_LOGARITHM = 5  # at this log α the seeds find up to four steps
 
@@ -46,6 +47,15 @@ def _problem(functional: Functional, steps: int, engine: str) -> tuple[Problem, 
     return Problem(system(functional), _chart(overlaps, steps, others), 0, engine), overlaps, others
 
 
+def _spin_glass(covariance: sp.Lambda, one_step: dict[str, Mpf], digits: int) -> Solution:
+    if sp.expand(covariance(gaussian_field.q).diff()) != gaussian_field.q:
+        raise InputError(
+            "ansatz full is offered for the Sherrington–Kirkpatrick model, whose covariance is q**2/2"
+        )
+    parts = spin_glass(gaussian_field.maximum(covariance, BINARY, 2).derivation)
+    return continuum.spin_glass(parts, one_step, digits).solution
+
+
 @exclusive
 @advising("use fewer steps")
 def maximum(
@@ -53,11 +63,13 @@ def maximum(
 ) -> Solution:
     """The maximum per dimension on the sphere or for weights ±1, by a strict local minimum of the k-step functional.
 
-    For weights ±1, None stands for infinitely many steps. Raises `NoSolution` if there is no such minimum, as when
+    For weights ±1 and ξ = q²/2, None stands for full RSB. Raises `NoSolution` if there is no such minimum, as when
     fewer steps are already exact.
     """
     if prior == BINARY and steps not in (0, 1):
         start = maximum(covariance, prior, 1, 10, engine).point
+        if steps is None:
+            return _spin_glass(covariance, start, digits)
         functionals = staircase.Functionals(
             lambda ansatz: gaussian_field.maximum(covariance, prior, ansatz.steps), sense=-1
         )
@@ -65,7 +77,7 @@ def maximum(
             staircase.ladder(functionals, {}, (start["y1"], 1 - start["q0"]), steps), steps, digits, engine
         )
     if steps is None:
-        raise InputError("steps must be a number on the sphere")
+        raise InputError("ansatz full is offered for binary weights")
     stiffness = Covariance.given_by(covariance)(sp.S.One, 1)
     if not stiffness.is_positive:
         raise InputError("the covariance must have a finite, positive slope at 1")

@@ -17,7 +17,7 @@ from numerics.engine.continuation import Stride, towards, track
 from numerics.engine.problem import Located
 from numerics.engine.refine import Solution
 from numerics.errors import InputError, NoSolution, Status
-from numerics.problems import capacity, replicons, staircase
+from numerics.problems import capacity, continuum, replicons, staircase
 from numerics.problems import ground_state as one_step
 from numerics.problems.staircase import Functionals, Optimum
 from numerics.problems.task import Outcome, Setup, Task
@@ -39,30 +39,45 @@ def functionals_of(setup: Setup, quantity: Quantity) -> Functionals:
     )
 
 
+def _is_continuous(setup: Setup, steps: int | None) -> bool:
+    """Whether Parisi's equation is solved. Its nodes follow the bends of the step cost; any other model extrapolates its steps."""
+    return not steps and setup.has_known_seeds
+
+
+def _status(marginal: bool) -> Status:
+    return "stable" if marginal else "undetermined"
+
+
 @lru_cache(maxsize=64)
-def _capacity(setup: Setup, steps: int | None, digits: int) -> Solution:
+def _capacity(setup: Setup, steps: int | None, digits: int) -> tuple[Solution, Status]:
     """The k-RSB capacity, seeded from 1RSB. RS must be unstable."""
-    if setup.has_known_seeds and setup.margin > _LEAST_NEGATIVE:
+    if _is_faint(setup):
         raise InputError(
-            f"kappa must be at most {float(_LEAST_NEGATIVE)}, or at least 0, for this ansatz at or near the capacity; use 1rsb"
+            f"kappa must be at most {float(_LEAST_NEGATIVE)}, or at least 0, for the capacity with this ansatz; use 1rsb"
         )
     start = capacity.solution(setup, 1, 10).point
+    if _is_continuous(setup, steps):
+        limit = continuum.capacity(setup.margin, start, digits)
+        return limit.solution, _status(limit.is_marginal)
     optima = staircase.ladder(
         functionals_of(setup, "capacity"), setup.given(), (start["Omega"], 1 - start["q0"]), steps
     )
-    return staircase.solution(optima, steps, digits, setup.engine)
+    found = staircase.solution(optima, steps, digits, setup.engine)
+    return found, "stable" if not steps else "bound" if replicons.contacts(
+        setup, found
+    ) < 0 else "undetermined"
+
+
+def _is_faint(setup: Setup) -> bool:
+    return setup.has_known_seeds and setup.margin > _LEAST_NEGATIVE
 
 
 def capacity_of(task: Task) -> Outcome:
-    setup, steps = task.setup.constraints, _steps(task)
+    setup = task.setup.constraints
     capacity.require_finite(setup)
     if capacity.holds_at_rs(setup):
         return Outcome("rs", capacity.solution(setup, 0, task.digits), "stable")
-    found = _capacity(setup, steps, task.digits)
-    status: Status = (
-        "stable" if not steps else "bound" if replicons.contacts(setup, found) < 0 else "undetermined"
-    )
-    return Outcome(str(task.ansatz), found, status)
+    return Outcome(str(task.ansatz), *_capacity(setup, _steps(task), task.digits))
 
 
 def _first_step(task: Task, alpha: Fraction) -> Outcome:
@@ -106,9 +121,13 @@ def _edge(task: Task) -> tuple[Mpf, Fraction] | None:
     ).value
     if alpha >= (clear := Fraction(_CLEAR * float(edge))):
         return edge, alpha
-    edge = _capacity(setup, steps, 8 if steps else 6).value
+    if _is_continuous(task.setup, steps) and alpha >= (1 + float(task.sliver)) * float(edge):
+        return edge, alpha
+    # At a faint margin, further steps lower the 1RSB capacity by far less than the doubt.
+    if exact := not _is_faint(setup):
+        edge = _capacity(setup, steps, 8 if steps else 6)[0].value
     excess = to_mpf(alpha, 40) / edge - 1
-    capacity.require_clear(edge, excess, str(task.ansatz), task.sliver, 6, 1e-7 if steps else 1e-5)
+    capacity.require_clear(edge, excess, str(task.ansatz), task.sliver, 6, 1e-7 if steps and exact else 1e-5)
     return (edge, clear) if excess > 0 else None
 
 
@@ -120,7 +139,6 @@ def ground_state(task: Task) -> Outcome:
         symmetric = one_step.solve(replace(task, ansatz="rs", sliver=Task.sliver))
         if symmetric.status == "stable":
             return symmetric
-    # Full RSB is marginally stable: it is the limit in which no step gains.
     if (found := _edge(task)) is None:
         # The entropy of the solutions is tested with one step at most.
         stable = not steps or one_step.below_capacity(task).status == "stable"
@@ -128,15 +146,21 @@ def ground_state(task: Task) -> Outcome:
             "rs", one_step.least_cost(setup, alpha, task.digits), "stable" if stable else "undetermined"
         )
     edge, origin = found
-    optima = ladder(task, origin)
-    if origin > alpha:
-        optima = (_descended(optimum, alpha, edge) for optimum in (list(optima)[-1:] if steps else optima))
     complexity = straight([rademacher_complexity(h)], [h, alpha_symbol])
 
     def observed(energy: float) -> dict[str, float]:
         shown = loss.counts_errors and not setup.margin
         return {"rademacher": complexity(FLOAT64, energy, float(alpha))[0]} if shown else {}
 
+    if _is_continuous(setup, steps):
+        # Just above its capacity, full RSB resembles 1RSB just above its own.
+        stretch = capacity.solution(setup, 1).value / edge if origin > alpha else 1
+        seed = _first_step(task, alpha * Fraction(float(stretch))).solution.point
+        limit = continuum.ground_state(alpha, setup.margin, seed, task.digits, observed)
+        return Outcome("full", limit.solution, _status(limit.is_marginal))
+    optima = ladder(task, origin)
+    if origin > alpha:
+        optima = (_descended(optimum, alpha, edge) for optimum in (list(optima)[-1:] if steps else optima))
     solution = staircase.solution(optima, steps, task.digits, setup.engine, observed)
     status: Status = (
         "stable"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from numerics.engine import refine
 from numerics.engine.arithmetic import Mpf, context, exclusive, to_mpf
 from numerics.engine.refine import Solution
 from numerics.engine.system import Parameters
-from numerics.errors import FEWER_DIGITS, NoSolution, advising
+from numerics.errors import NoSolution, advising
 from numerics.problems import (
     discrete,
     discrete_clusters,
@@ -71,7 +72,7 @@ def solve(task: Task) -> Outcome:
 @exclusive
 @advising("use a beta nearer to 1")
 def instability_line(setup: Setup, beta: Fraction, digits: int) -> Mpf:
-    """The smallest α, on a doubling scale, at which the replicon changes sign: by secants, then bracketed."""
+    """The smallest α, on a doubling scale, at which the replicon changes sign."""
     mp = context(digits + 12)
 
     def at(alpha: Mpf, places: int) -> Mpf:
@@ -84,18 +85,4 @@ def instability_line(setup: Setup, beta: Fraction, digits: int) -> Mpf:
             raise NoSolution(
                 "RS is stable at this temperature for every alpha up to 1e12", advice="use a larger beta"
             )
-    rough = mp.findroot(
-        lambda alpha: at(alpha, 6), (high / 2, high), solver="anderson", tol=1e-5, verify=False
-    )
-    root = mp.findroot(
-        lambda alpha: at(alpha, digits + 6),
-        (rough, rough * (1 + 1e-5)),
-        tol=mp.mpf(10) ** -(digits + 5),
-        verify=False,
-    )
-    below, above = (at(root * (1 + side * mp.mpf(10) ** -(digits + 2)), digits + 6) for side in (-1, 1))
-    if not below > 0 > above:
-        raise NoSolution(
-            f"the de Almeida–Thouless point did not settle to {digits} digits", advice=FEWER_DIGITS
-        )
-    return root
+    return refine.sign_change(at, (high / 2, high), digits, "the de Almeida–Thouless point")

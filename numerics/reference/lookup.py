@@ -194,7 +194,7 @@ def _command(entries: list[Fields], wanted: dict[str, str], digits: int | None) 
         if name in held:
             options = {name: options.get(name, name[0].upper()), **options}
     options |= {"digits": str(digits)} if digits else {}
-    if quantity in ("teacher_thresholds", "instability"):
+    if quantity in ("teacher_thresholds", "instability", "injectivity"):
         return f"numerics.{quantity}({', '.join(f'{name}={value!r}' for name, value in options.items())})"
     words = (word for name, value in options.items() for word in (f"--{name}", value))
     return shlex.join(["rademacher", quantity, *words])

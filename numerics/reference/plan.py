@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from numerics.api import asymptote, perceptron, teaching
+from numerics.api import asymptote, injectivity, perceptron, teaching
 
 # The public function for each `quantity` of a record.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -16,6 +16,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "teacher": teaching.teacher,
     "teacher_thresholds": teaching.teacher_thresholds,
     "instability": perceptron.instability,
+    "injectivity": injectivity.injectivity,
 }
 
 CERTIFIED = "Newton iteration, then the stationary point enclosed in ball arithmetic"
@@ -24,6 +25,8 @@ BRACKETED = "sign change of the replicon, bracketed"
 NEWTON = "Newton iteration, confirmed at two precisions"
 RECURSION = "Parisi recursion, confirmed at two resolutions"
 EXTRAPOLATED = "Parisi recursion, extrapolated in the number of steps"
+PARISI = "Parisi's equation, confirmed on two discretisations"
+CROSSING = "the energy's crossing of 1, bracketed"
 GRIDS = "double-precision quadrature, confirmed on two grids"
 
 
@@ -67,6 +70,7 @@ def _students(alphas: str, digits: int, method: str, weights: str, hidden: int |
 
 
 _FAR = "2.5 3 4 5 6 7 8 9 10 15 20 30 50 100 200 500 1000 2000 5000 10000 20000 50000 100000 200000 500000 1000000"
+_NEAR = "2.01 2.02 2.05 2.1 2.2 2.3"
 _WITH_MARGIN = "1 2 3 4 5 10 100 1000 1000000"
 _STEPPED, _STEPPED_FAR = "2.5 3 4 5 10 20 50 100 1000", "10000 100000 1000000"
 _ORTHOGONAL = "3 4 5 10 100 1000 10000"
@@ -81,13 +85,14 @@ def _certified(ansatz: str, near_capacity: str, first_at_half: str, first_at_one
 
 
 PLAN: dict[str, list[Request]] = {
-    "spherical-rs": _certified("rs", "2.01 2.02 2.05 2.1 2.2 2.3", "", "0.6"),
-    "spherical-1rsb": _certified("1rsb", "2.01 2.02 2.05 2.1 2.2 2.3", "", "0.6"),
+    "spherical-rs": _certified("rs", _NEAR, "", "0.6"),
+    "spherical-1rsb": _certified("1rsb", _NEAR, "", "0.6"),
     "binary-frozen": _certified("frozen", "0.84 0.85 0.9 1 1.2 1.5 2", "0.5", "0.5"),
     "spherical-2rsb": _energies(f"{_STEPPED} {_STEPPED_FAR}", 30, RECURSION, "2rsb"),
-    "spherical-full": [
-        *_energies(_STEPPED, 8, EXTRAPOLATED, "full"),
-        *_energies(_STEPPED_FAR, 6, EXTRAPOLATED, "full"),
+    "spherical-full": _energies(f"{_NEAR} {_FAR}", 12, PARISI, "full"),
+    "spherical-full-margin": [
+        *_energies(_WITH_MARGIN, 12, PARISI, "full", "0.5"),
+        *_energies(f"0.6 {_WITH_MARGIN}", 12, PARISI, "full", "1"),
     ],
     "orthogonal": [
         # At κ = 0 the sphere sees only the span of the data, so its energies are those of i.i.d. data.
@@ -108,6 +113,7 @@ PLAN: dict[str, list[Request]] = {
         *_capacities("-1 -0.5 0 0.5 1 2", 50, CLOSED, "rs"),
         *_capacities("-1 -0.5", 50, CERTIFIED, "1rsb"),
         *_capacities("-1 -0.5", 30, RECURSION, "2rsb"),
+        *_capacities("-2 -1.5 -1 -0.5", 10, PARISI, "full"),
         *_capacities("0 0.05 0.5 1", 50, CERTIFIED, "frozen"),
         *_capacities("0 0.5", 50, NEWTON, "rs", "orthogonal"),
         *_capacities("0 0.5", 50, NEWTON, "frozen", "orthogonal"),
@@ -121,6 +127,10 @@ PLAN: dict[str, list[Request]] = {
     "constant": [
         Request("constant", {"weights": "spherical", "ansatz": "full"}, 50, CLOSED),
         Request("constant", {"weights": "binary", "ansatz": "frozen"}, 50, CERTIFIED),
+    ],
+    "injectivity": [
+        Request("injectivity", {"ansatz": ansatz}, digits, CROSSING)
+        for ansatz, digits in (("rs", 50), ("1rsb", 50), ("2rsb", 15), ("full", 10))
     ],
     "thresholds": [
         Request("teacher_thresholds", {"weights": "spherical", "hidden": 1}, 50, NEWTON),

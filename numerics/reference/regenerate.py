@@ -10,6 +10,7 @@ import hashlib
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from numerics.api.records import Record
@@ -19,7 +20,7 @@ from numerics.io.tabular import flattened
 from numerics.progress import progress
 from numerics.reference import storage
 from numerics.reference.entries import unsettled
-from numerics.reference.plan import FUNCTIONS, PLAN, Request
+from numerics.reference.plan import FUNCTIONS, PARISI, PLAN, Request
 from numerics.reference.storage import Fields
 from numerics.sweeps import workers
 
@@ -28,6 +29,9 @@ def compute(request: Request) -> Fields:
     function = FUNCTIONS[request.quantity]
     certify = {"certify": True} if request.certified else {}
     record = function(**request.inputs, digits=request.digits, **certify)
+    if request.method == PARISI:  # y(q) would fill the page, and a solve gives it
+        point = {name: part for name, part in record.order_parameters.items() if not isinstance(part, list)}
+        record = replace(record, order_parameters=point)
     return _entry(record, request)
 
 

@@ -28,11 +28,13 @@ TITLES = {
     "binary-frozen": "Binary weights, frozen 1RSB",
     "spherical-2rsb": "Spherical weights, 2RSB",
     "spherical-full": "Spherical weights, full RSB",
+    "spherical-full-margin": "Spherical weights, full RSB, with a margin",
     "orthogonal": "Orthogonal data",
     "teacher": "Teacher and student",
     "capacity": "Capacities",
     "tree": "Capacities of wide tree committees",
     "constant": "Limits of the scaled complexity",
+    "injectivity": "Injectivity of a random ReLU layer",
     "thresholds": "Thresholds and asymptotes",
 }
 
@@ -44,6 +46,7 @@ INPUTS = {
     "teacher": ("weights", "hidden", "alpha"),
     "teacher_thresholds": ("weights", "hidden"),
     "instability": ("weights", "kappa", "beta"),
+    "injectivity": ("ansatz",),
 }
 VALUES = {
     "energy": ("energy", "rademacher", "order_parameters"),
@@ -52,6 +55,7 @@ VALUES = {
     "teacher": ("overlap", "gibbs_error", "bayes_error", "order_parameters"),
     "teacher_thresholds": ("values",),
     "instability": ("alpha",),
+    "injectivity": ("alpha",),
 }
 EXACT = ("alpha", "beta", "kappa")  # the inputs that are rationals
 BOUNDS = ("lower", "upper", "enclosures")

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 from scipy.optimize import brentq
 
+from numerics.engine.refine import allowed_error
 from numerics.errors import FEWER_DIGITS, NoSolution
 
-_USUAL_DIGITS = 6
 _ORDER = 4  # a broken line misses a smooth curve by k⁻², and a stationary value feels the square of that
 
 
@@ -50,24 +50,14 @@ def limit(values: Mapping[int, float]) -> tuple[float, float]:
 def settled(
     ladder: Iterable[tuple[int, float]], digits: int, observed: Callable[[float], dict[str, float]]
 ) -> tuple[float, float]:
-    """Take steps until the error estimate is under a third of a unit in the last place of everything reported.
-
-    Next to a tie it goes on to the usual digits, so that fewer digits round as those do.
-    """
+    """Take steps until the limit and its error give the digits."""
     values: dict[int, float] = {}
     for steps, reached in ladder:
         values[steps] = reached
         value, error = limit(values)
         error += 1e-14 * max(1, abs(value))  # rounding noise, as the fits amplify it
-        if math.isfinite(error):
-            reported, moved = (np.array([at, *observed(at).values()]) for at in (value, value + error))
-            units = 10.0 ** (np.floor(np.log10(np.abs(reported))) + 1 - digits)
-            tie = np.abs(reported / units % 1 - 0.5)
-            if np.all(
-                np.abs(moved - reported) / units
-                < np.clip(tie, 10.0 ** min(0, digits - _USUAL_DIGITS) / 3, 1 / 3)
-            ):
-                return value, error
+        if math.isfinite(error) and error < allowed_error(value, digits, observed):
+            return value, error
     raise NoSolution(
         f"the extrapolation to infinitely many steps did not settle to {digits} digits", advice=FEWER_DIGITS
     )

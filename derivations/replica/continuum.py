@@ -1,0 +1,169 @@
+"""Parisi's equation and what follows from it: the zero-temperature recursion, in levels of a small variance.
+
+With infinitely many steps the energy is ∫ volume(φ(q)) dq + weight × f(0, 0), where φ(q) = χ + ∫_q^1 y.
+A function of the field stands here as its derivatives at one h, since a thin level feels no more of it.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import sympy as sp
+
+from derivations import rules
+from derivations.algebra.elementary import multiply_out
+from derivations.losses import STEP
+from derivations.model import Ansatz
+from derivations.objects.averages import Cascade, GaussianAverage
+from derivations.objects.nodes import the_only
+from derivations.replica import capacity, zero_temperature
+from derivations.step import Line, Step
+from derivations.symbols import Omega, alpha, chi, h, kappa, overlap, q0, scaled_sizes, u, xi0
+
+__all__ = ["curvature", "drift", "forward", "generator", "marginality", "rate", "response", "slope", "volume"]
+
+height, thickness, phi = sp.symbols("y t phi", positive=True)
+_size = sp.Symbol("epsilon", real=True)
+
+
+def _derivatives(letter: str, most: int) -> list[sp.Symbol]:
+    return [sp.Symbol(f"{letter}_{'h' * order}" if order else letter, real=True) for order in range(most + 1)]
+
+
+# Parisi's function, any other function of the field, and the law of the field.
+_F, _G, _P = _derivatives("f", 4), _derivatives("g", 2), _derivatives("P", 2)
+slope, curvature = _F[1:3]
+
+
+def _first_order(line: Line, small: sp.Symbol, name: str) -> Step:
+    at_zero = line.then(rules.differentiate, small, name=name).then(rules.substitute, {small: 0})
+    return at_zero if at_zero.expr == sp.expand(at_zero.expr) else at_zero.then(multiply_out)
+
+
+def _in_h(line: Line, name: str) -> Step:
+    """Its derivative in the field, by the chain rule."""
+    moved = {low: low + u * high for each in (_F, _G, _P) for low, high in pairwise(each)} | {h: h + u}
+    shifted = line.then(rules.substitute, {s: value for s, value in moved.items() if line.expr.has(s)})
+    return _first_order(shifted, u, name)
+
+
+@cache
+def rate() -> Step:
+    """−∂f/∂q: Parisi's equation. To first order in its variance t, a level sees only the slope and the curvature of f."""
+    shift = sp.sqrt(thickness) * xi0
+    tilted = GaussianAverage(sp.exp(height * (slope * shift + curvature * shift**2 / 2)), xi0)
+    level = Line("f(q - t) - f(q)", sp.log(tilted) / height, origin="definition")
+    return _first_order(level.then(rules.integrate_gaussian, xi0), thickness, r"-\partial_q f")
+
+
+@cache
+def volume() -> Step:
+    """What the sphere adds to the energy per unit of q. One step of thickness t, with φ inside it, adds a logarithm."""
+    energy = zero_temperature.generic_energy(1)
+    (term,) = (term for term in energy.expr.args if term.has(sp.log) and not term.has(alpha))
+    level = energy.part("t v", term).then(
+        rules.substitute, {Omega: height / phi, chi: phi, q0: 1 - thickness}
+    )
+    return _first_order(level, thickness, r"v(\phi)")
+
+
+@cache
+def generator() -> Step:
+    """𝓛g: what a thin level does to a small change g of f. It is the generator of a diffusion of the field."""
+    changed = rate().then(rules.substitute, {_F[k]: _F[k] + _size * _G[k] for k in (1, 2)})
+    return _first_order(changed, _size, r"\mathcal{L} g")
+
+
+@cache
+def forward() -> Step:
+    """∂P/∂q, from ∂_q ∫Pg = ∫P𝓛g. The integrand less the derivative of a flux, which integrates to zero, holds only g itself."""
+    (law, law_slope, _), (test, test_slope, _) = _P, _G
+    flux = Line(
+        "J", (law * test_slope - law_slope * test) / 2 + height * slope * law * test, origin="definition"
+    )
+    action, spent = generator(), _in_h(flux, r"\partial_h J")
+    rest = action.then(rules.multiply, law, name=r"P\,\mathcal{L} g")
+    whole = sp.Symbol("A", real=True)
+    difference = Line(r"\partial_q P", (whole - spent.expr) / test, origin="definition")
+    return difference.then(rules.substitute, {whole: rest.expr}, uses=[rest, spent]).then(multiply_out)
+
+
+def drift(line: Line) -> Step:
+    """(∂_q + 𝓛) of a function of h, f′ and f″. Its average over the field is the rate at which that of the function grows with q."""
+    name, (first, second) = line.name, _rate_in_h()
+    later = line.then(
+        rules.substitute,
+        {slope: slope - thickness * first.expr, curvature: curvature - thickness * second.expr},
+        uses=[first, second],
+    )
+    in_q = _first_order(later, thickness, rf"\partial_q\,{name}")
+    in_h = _in_h(line, rf"\partial_h\,{name}")
+    twice = _in_h(in_h, rf"\partial_h^2\,{name}") if in_h.expr.free_symbols else in_h.then(rules.multiply, 0)
+    own = sp.Symbol("g_q", real=True)
+    total = Line(rf"(\partial_q + \mathcal{{L}})\,{name}", own + generator().expr, origin="definition")
+    values = {own: in_q.expr, _G[1]: in_h.expr, _G[2]: twice.expr}
+    filled = total.then(rules.substitute, values, uses=[generator(), in_q, twice])
+    return filled if filled.expr == sp.expand(filled.expr) else filled.then(multiply_out)
+
+
+@cache
+def _rate_in_h() -> tuple[Step, Step]:
+    first = _in_h(rate(), r"-\partial_q f_h")
+    return first, _in_h(first, r"-\partial_q f_{hh}")
+
+
+@cache
+def response() -> Step:
+    """Its average over the field at q is the derivative of f(0, 0) in y(q)."""
+    return rate().then(rules.differentiate, height, name=r"\rho")
+
+
+@cache
+def growth() -> Step:
+    """Its average over the field is the derivative in q of that of the `response`."""
+    return drift(response())
+
+
+@cache
+def marginality() -> Step:
+    """Its average over the field is the replicon: the derivative in q of the stationarity condition, over v′(φ)."""
+    pull, grown = volume().then(rules.differentiate, phi, name=r"v'(\phi)"), growth()
+    first, second = sp.symbols("A B", real=True)
+    ratio = Line(r"\lambda", 1 - alpha * second / first, origin="definition")
+    return ratio.then(rules.substitute, {first: pull.expr, second: grown.expr}, uses=[pull, grown])
+
+
+class Parts(NamedTuple):
+    """What a model gives to the equation: the volume term per unit of q, and f(1 − t, h) if y is constant from there to q = 1."""
+
+    volume: Line
+    last: sp.Expr
+
+
+def _last(two_steps: Line, letter: str = "y") -> sp.Expr:
+    inner = the_only(two_steps.expr, Cascade).args[0]
+    return inner.xreplace({overlap(1): 1 - thickness, scaled_sizes(2, letter)[1]: height})
+
+
+@cache
+def perceptron(quantity: str) -> Parts:
+    """For the "energy" or the "capacity" with the step cost, with h measured from the margin. The weight of f(0, 0) is −α."""
+    if quantity == "energy":
+        last = _last(zero_temperature.energy(STEP, Ansatz(2)).at({}).derivation)
+    else:
+        # The capacity is derived for χf at fixed Ω = y/χ.
+        last = _last(capacity.spherical(STEP, Ansatz(2)).derivation, "Omega").subs(height, height / chi) / chi
+    return Parts(volume(), last.xreplace({h: h + kappa}))
+
+
+def spin_glass(two_steps: Line) -> Parts:
+    """From the 2RSB maximum of a field on weights ±1 whose ξ′(q) is q, with its sign turned. The weight of f(0, 0) is −1.
+
+    With y₁ = 0 and a thin last step, φ is the same at almost every q.
+    """
+    (outer, inner), rest = scaled_sizes(2), the_only(two_steps.expr, Cascade) - two_steps.expr
+    values = {outer: 0, inner: phi / thickness, overlap(1): 1 - thickness}
+    thin = Line("v", rest, origin="definition").then(rules.substitute, values)
+    return Parts(thin.then(multiply_out).then(rules.substitute, {thickness: 0}), _last(two_steps))

@@ -1,0 +1,1 @@
+"""Parisi's equation, for an order-parameter function y(q) that need not be a staircase."""
