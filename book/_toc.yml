@@ -31,6 +31,8 @@ parts:
       - file: notebooks/40_steps
       - file: notebooks/41_stability
       - file: notebooks/42_constant
+      - file: notebooks/46_parisi
+      - file: notebooks/47_true_complexity
       - file: notebooks/43_experiments
       - file: notebooks/44_own_model
       - file: notebooks/45_tree

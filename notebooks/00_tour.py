@@ -20,13 +20,21 @@
 # %%
 from numerics import ground_state
 
+print(ground_state(4, "full", digits=12).rademacher)
+
+# %% [markdown]
+# That is $R$ for four samples per dimension: the best hyperplane misclassifies $(1 - R)/2 \approx 7.8\,\%$ of them. It comes from
+# [full replica symmetry breaking](47_true_complexity.ipynb), which the replica method holds to be exact. Every digit
+# shown is right for the ansatz named; when the digits cannot be reached, the call raises.
+#
+# The paper stops at one step of symmetry breaking (1RSB). That is the default, and gives many more digits.
+
+# %%
 ground_state(4, digits=30)
 
 # %% [markdown]
-# With four samples per dimension, the best hyperplane misclassifies $e/\alpha \approx 7.7\,\%$ of them. Every digit
-# shown is right for the ansatz named, here one step of replica symmetry breaking (1RSB); when the digits cannot be
-# reached, the call raises. `chi`, `Omega` and `q0` are the order parameters at the saddle point. The status `bound` says
-# that this ansatz is not the exact one: [more steps](40_steps.ipynb) raise the energy by another 0.35 %.
+# `chi`, `Omega` and `q0` are the order parameters at the saddle point. The status `bound` says that this ansatz is not the exact
+# one: the true energy is higher than this, and the true $R$ lower, here by 0.06 %.
 #
 # The same from a shell is `rademacher energy --alpha 4 --digits 30`.
 #
@@ -90,8 +98,8 @@ check(r"\int Dz\, e^{\beta \sqrt{q} z} = e^{\beta^2 q}")
 # - To follow the calculation, start at [replicas and overlaps](20_replicas.ipynb), with the
 #   [notation](01_notation.ipynb) at hand.
 # - For curves and numbers, go to [the spherical perceptron](30_spherical.ipynb).
-# - For what the paper left open, see [more steps](40_steps.ipynb), [stability](41_stability.ipynb) and
-#   [the constant](42_constant.ipynb).
+# - For what the paper left open, see [more steps](40_steps.ipynb), [stability](41_stability.ipynb),
+#   [the constant](42_constant.ipynb) and [Parisi's equation](46_parisi.ipynb).
 # - To test the numbers on finite systems, see [the experiments](43_experiments.ipynb). To change the cost, the activation
 #   or the weights, see [your own model](44_own_model.ipynb). For a hidden layer, see [a two-layer network](45_tree.ipynb).
 # - To do the calculation for a Hamiltonian of your own, follow [the tutorial](60_spin_glass.ipynb).

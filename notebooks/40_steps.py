@@ -9,7 +9,7 @@
 # ---
 
 # %% [markdown]
-# # More steps, and full RSB
+# # More steps of symmetry breaking
 #
 # **Question.** At $\alpha = 4$, one step of symmetry breaking [raised the energy](30_spherical.ipynb#One-point) by a
 # quarter. What do further steps do, and where does it end?
@@ -165,25 +165,10 @@ plt.show()
 # The curve jumps at its least overlap, rises continuously, and steepens without bound towards $q = 1$. As $\alpha$ grows,
 # $\sqrt\alpha\,y$ settles on one curve, as the [limiting model](42_constant.ipynb) leads us to expect.
 #
-# `full` extrapolates the energies in two ways: by a series in $1/(k+1)$ that starts at the fourth power, and by the
+# The ansatz `full` is this limit. For the step cost it comes from [Parisi's equation](46_parisi.ipynb). For a cost of your own or a
+# tree, it extrapolates the energies in two ways: by a series in $1/(k+1)$ that starts at the fourth power, and by the
 # single term $a/(k+c)^4$. It adds steps until the two agree, with each other and with the series for one value fewer. The
 # larger gap is the `error_estimate`.
-
-# %%
-full = ground_state(4, "full")
-assert abs(full.energy - limit) < 1e-6
-full
-
-# %% [markdown]
-# That is the Rademacher complexity of the perceptron, if Parisi's ansatz holds. The paper's 1RSB value is above it by this much:
-
-# %%
-print(f"{'α':>6} {'R, 1RSB':>10} {'R, full':>10} {'excess':>7}")
-for alpha in (4, 100, 10_000):
-    (true,) = (float(e.rademacher) for e in table(ansatz="full", alpha=alpha))
-    one = float(ground_state(alpha, digits=8).rademacher)
-    assert one > true
-    print(f"{alpha:6} {one:10.4g} {true:10.4g} {one / true - 1:7.2%}")
 
 # %% [markdown]
 # ## The capacity at a negative margin
@@ -204,13 +189,13 @@ print(*(f"{float(value):.6f}" for value in capacities), sep="  >  ")
 # **Resting on the replica method:** that the ground state is the maximum over all rising staircases. No theorem says so
 # for the perceptron with this cost, nor that each $k$ gives a lower bound on the energy.
 #
-# **Only measured:** the power $k^{-4}$, beyond the argument above. The extrapolation has no error bound, only its estimate. As a test,
-# the same code gives the Sherrington–Kirkpatrick ground state to within its estimate, which is under $10^{-7}$: the published value is
-# 0.763166726566547 (arXiv:0801.1756, second-hand).
+# **Only measured:** the power $k^{-4}$, beyond the argument above. The extrapolation has no error bound, only its estimate. For the
+# step cost it agrees with Parisi's equation within that estimate.
 #
 # The solver's maximum is a local one. When it adds a single step, it starts from up to three places and keeps the
-# best. From six steps on, `full` adds several at once, and keeps the first maximum that it finds. At some non-zero
-# margins it meets higher maxima whose $y$ does not rise; those are no Parisi matrices, and it passes them over.
+# best. An extrapolation adds several at once from six steps on, and keeps the first maximum that it finds. At some non-zero
+# margins the search meets higher maxima whose $y$ does not rise. Those are no Parisi matrices, and it passes them over;
+# the limit has [a flat part](46_parisi.ipynb#The-solution) there.
 #
 # ## Exercise
 #

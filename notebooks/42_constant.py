@@ -199,23 +199,23 @@ continuous.optimality()
 # %% [markdown]
 # ## Full RSB approaches it
 #
-# The [full-RSB solver](40_steps.ipynb#Infinitely-many-steps) works at finite $\alpha$, and knows nothing of this limit. Its values
-# come from the [tables](../book/tables.md); we recompute one. They rise towards $C$, and the gap closes as $1/\sqrt\alpha$.
+# The [full-RSB solver](46_parisi.ipynb) works at finite $\alpha$, and knows nothing of this limit. Its values
+# come from the [tables](../book/tables.md); we recompute one. They rise towards $C$, and
+# [the gap closes as $1/\sqrt\alpha$](47_true_complexity.ipynb#The-approach-to-the-constant).
 
 # %%
 C = float(constant().constant)
-stored = table(ansatz="full", digits=6)
-assert stored[2].energy == ground_state(stored[2].alpha, "full").energy
+(stored,) = table(ansatz="full", alpha=4, digits=6)
+assert stored.energy == ground_state(4, "full").energy
 full = {
     float(entry.alpha): float(entry.rademacher) * float(entry.alpha) ** 0.5
     for entry in table(ansatz="full")
 }
 assert list(full.values()) == sorted(full.values()) and full[1e6] < C
 
-print(f"{'α':>8} {'√α·R':>8} {'√α·(C − √α·R)':>15}")
+print(f"{'α':>8} {'√α·R':>8}")
 for ratio in (1e1, 1e2, 1e3, 1e4, 1e5, 1e6):
-    gap = ratio**0.5 * (C - full[ratio])
-    print(f"{ratio:8.0f} {full[ratio]:8.4f} {gap:15.2f}")
+    print(f"{ratio:8.0f} {full[ratio]:8.4f}")
 
 # %% [markdown]
 # ## RS has the wrong power
@@ -392,7 +392,7 @@ plt.show()
 #
 # **Only measured:**
 #
-# - That the full-RSB values, themselves extrapolated, approach $C$.
+# - That the full-RSB values approach $C$.
 # - That the 1RSB values pass $C$, and follow the matched function out to $\alpha = 10^{100}$.
 # - The sign of the binary replicon, and that of $D$ at 53 points in double precision.
 #

@@ -212,7 +212,7 @@ separate = {
         "0.232178843127904503747563276506",
     ),
     "2RSB, α = 4": (energy("2rsb", 4), "0.3104060663"),
-    "full RSB, α = 4": (energy("full", 4), "0.310557"),
+    "full RSB, α = 4": (energy("full", 4), "0.31055700558"),
     "frozen, α = 2": (energy("frozen", 2), "0.287263151749028948831787420283"),
     "frozen, α = 10": (energy("frozen", 10), "3.34456754650368668383152699990"),
     "capacity, κ = ½": (
@@ -307,7 +307,7 @@ plt.show()
 # Agreement shows that two programs solve the same equations. It does not show that the ansatz is right: many of these
 # energies have the [status](41_stability.ipynb) `bound`. No outside value has more than 30 digits, and none of the
 # energies lies beyond $\alpha = 10$. The rest of the tables rest on their certificates, on two resolutions
-# or, for full RSB, on an extrapolation.
+# or, for the trees at full RSB, on an extrapolation.
 #
 # ## Exercise
 #
@@ -317,7 +317,8 @@ plt.show()
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
 excess = {}
-for full in table("spherical-full"):
+for two in table("spherical-2rsb"):
+    (full,) = table("spherical-full", alpha=two.alpha)
     steps = [
         table(alpha=full.alpha, ansatz=a)[0] for a in ("rs", "1rsb", "2rsb")
     ]

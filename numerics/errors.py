@@ -17,6 +17,10 @@ class RefusedPoint(InputError):
     """This α is refused, though another may not be."""
 
 
+class InSliver(RefusedPoint):
+    """This α lies too close above a capacity."""
+
+
 class Notice(UserWarning):
     """The input was accepted, but not quite as it stood."""
 

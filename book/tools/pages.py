@@ -62,12 +62,14 @@ the enclosures. A certificate concerns the solution of the saddle-point equation
 right.
 
 The energy $e$ is the number of errors per dimension, and $R = 1 - 2e/\alpha$ is the Rademacher complexity. The status is
-`stable` if the ansatz passes its stability test or is `full`, `bound` if it is known not to be exact, and otherwise `undetermined`."""
+`stable` if the ansatz passes its stability test, `bound` if it is known not to be exact, and otherwise `undetermined`."""
 
 REMARKS = {
     "spherical-2rsb": "The order parameters are known to fewer digits than the energy. The CSV file counts the "
     "entries of a list from 1, so its `q_1` is $q_0$.",
-    "spherical-full": "The error estimate is that of the extrapolated energy.",
+    "spherical-full": "The error estimate is that of the energy. The order parameters are known to fewer digits, and "
+    "a solve also gives $y(q)$.",
+    "injectivity": r"The $\alpha$ at which $e = 1$: see [the chapter](notebooks/47_true_complexity.ipynb#who-was-first).",
     "orthogonal": r"On the sphere at $\kappa = 0$, the energies equal those of i.i.d. data. The order parameters are "
     "[variances of the fields](notebooks/24_rotational.ipynb#zero-temperature).",
     "teacher": r"The student is Bayes-optimal and has $K$ hidden units. At $K = \infty$, $\alpha$ stands for $\alpha/K$.",

@@ -218,8 +218,8 @@ class GroundState(Record):
     `rademacher` is 1 − 2·energy/α, and None unless the cost counts errors, with no margin, against random labels.
     `activation` and `labels` are None, and absent from the JSON, where they are "sign" and "random"; so is `tree` for a perceptron.
 
-    With several steps, `order_parameters` holds lists. An extrapolated energy has an `error_estimate`,
-    which is that of the energy before it is rounded.
+    With several steps, `order_parameters` holds lists. At full RSB the energy has an `error_estimate`,
+    which is that of the energy before it is rounded, and for the step cost the lists `q` and `y` sample y(q).
     """
 
     quantity = _main = "energy"

@@ -168,13 +168,10 @@ class Request:
         combination = Combination(quantity, weights, data, _kind_of_loss(named), str(ansatz).lower())
         if ansatz is None:
             combination = combination._replace(ansatz=_default_ansatz(combination, named.kappa))
-        if not (unlimited := offers.offer_for(combination := _synonym(combination))):
+        combination, margin = _synonym(combination), named.kappa if named.is_the_papers else None
+        if not (offer := offers.offer_for(combination, margin)):
             raise _refusal(combination, definition.weights, ansatz)
         chosen = combination.ansatz
-        if not (offer := offers.offer_for(combination, named.kappa) if named.is_the_papers else unlimited):
-            raise InputError(
-                f"kappa must be from {unlimited.margins[0]} to {unlimited.margins[1]} for ansatz {chosen}; use 16rsb"
-            )
         certify = certifying(
             certify, engine, None if offer.certifiable else offers.why_uncertified(combination)
         )

@@ -13,7 +13,7 @@ from numerics.errors import InputError, NoSolution, Status
 from numerics.io.inputs import ENGINES, Real
 from numerics.io.rounding import Mpf, Rounded
 
-_DIGITS, _OF_THE_STATE = 4, {True: 6, False: 10}  # by whether it is full
+_DIGITS, _OF_THE_STATE = 4, 10
 _MOST_LEFT_OUT = 0.2  # of the stabilities
 
 
@@ -78,7 +78,7 @@ def stabilities(alpha: Real, ansatz: str = "full", *, kappa: Real = 0) -> Stabil
         ansatz,
         "iid",
         False,
-        _OF_THE_STATE[str(ansatz).lower() == "full"],
+        _OF_THE_STATE,
         ENGINES[0],
         False,
         **model,
@@ -90,9 +90,9 @@ def stabilities(alpha: Real, ansatz: str = "full", *, kappa: Real = 0) -> Stabil
     from numerics.problems.stabilities import PLACES, laws
     from numerics.problems.task import Task
 
-    task = Task(
-        setup_of(request), "energy", request.ansatz, request.digits, ratio, sliver=request.offer.sliver
-    )
+    # At a negative margin, full RSB has no χ to resolve, and its last digits are slow.
+    digits = 6 if margin < 0 and request.ansatz == "full" else request.digits
+    task = Task(setup_of(request), "energy", request.ansatz, digits, ratio, sliver=request.offer.sliver)
     _, solution, status = solve(task)
     if not solution.value:
         raise InputError(

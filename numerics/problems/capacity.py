@@ -17,7 +17,7 @@ from derivations.objects.tails import H
 from derivations.symbols import kappa, z
 from numerics.engine.arithmetic import Mpf, context, to_mpf
 from numerics.engine.refine import Solution
-from numerics.errors import InputError, NoSolution, RefusedPoint
+from numerics.errors import InputError, InSliver, NoSolution, RefusedPoint
 from numerics.io.rounding import decimal
 from numerics.problems import discrete, replicons, sphere
 from numerics.problems.spectrum import capacity as spectral
@@ -180,7 +180,7 @@ def require_clear(
 ) -> None:
     """Refuse an α just above the capacity, where the maximum is too flat to find, or within `doubt` below it."""
     if -doubt < excess < float(sliver) * (1 - 1e-9):
-        raise RefusedPoint(
+        raise InSliver(
             f"alpha must be at most the {ansatz} capacity {decimal(capacity, digits)}, "
             f"or exceed it by a share of at least {sliver}"
         )

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
+from decimal import ROUND_FLOOR, Context
+
 from numerics.engine.arithmetic import exclusive
-from numerics.errors import FEWER_DIGITS, advising
+from numerics.errors import FEWER_DIGITS, InSliver, NoSolution, RefusedPoint, advising
+from numerics.io.rounding import decimal
 from numerics.problems import capacity, ground_state, thermal
 from numerics.problems.task import Outcome, Task
 
@@ -33,14 +38,34 @@ def _what_to_try(task: Task) -> str:
     return f"try {', or '.join(options)}" if options else FEWER_DIGITS
 
 
+def _dispatched(task: Task) -> Outcome:
+    if task.quantity == "free_energy":
+        return thermal.solve(task)
+    if _has_many_steps(task):
+        from numerics.problems import many_steps  # SciPy's splines are slow to import
+
+        return (many_steps.ground_state if task.quantity == "energy" else many_steps.capacity_of)(task)
+    return (ground_state if task.quantity == "energy" else capacity).solve(task)
+
+
+def _lower_bound(task: Task) -> str:
+    """Words for the best one that fewer steps give on the sphere, in the sliver above a capacity."""
+    for ansatz, sliver in (("1rsb", "1e-4"), ("rs", Task.sliver))[not _has_many_steps(task) :]:
+        with suppress(RefusedPoint, NoSolution):
+            energy = _dispatched(replace(task, ansatz=ansatz, digits=10, sliver=sliver)).solution.value
+            bound = Context(6, ROUND_FLOOR).create_decimal(decimal(energy, 10))
+            return f"; here the energy is at least {bound:g}, which ansatz {ansatz} gives"
+    return ""
+
+
 @exclusive
 def solve(task: Task) -> Outcome:
     """Raises `NoSolution` if the digits cannot be reached, and `NotDerivable` if the model has no such quantity."""
     with advising(_what_to_try(task)):
-        if task.quantity == "free_energy":
-            return thermal.solve(task)
-        if _has_many_steps(task):
-            from numerics.problems import many_steps  # SciPy's splines are slow to import
-
-            return (many_steps.ground_state if task.quantity == "energy" else many_steps.capacity_of)(task)
-        return (ground_state if task.quantity == "energy" else capacity).solve(task)
+        try:
+            return _dispatched(task)
+        except InSliver as error:
+            is_bounded = task.quantity == "energy" and task.ansatz != "rs" and task.setup.has_known_seeds
+            if is_bounded and not (task.setup.is_discrete or task.setup.spectrum):
+                raise InSliver(f"{error}{_lower_bound(task)}") from None
+            raise

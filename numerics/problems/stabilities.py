@@ -103,7 +103,7 @@ def laws(solution: Solution, alpha: Fraction, margin: Fraction) -> tuple[Law, La
     coarse, fine = (_law(flow, kappa, z) for flow in flows)
     if not solution.profiles:
         return coarse, fine
-    if "chi" not in solution.point:
+    if solution.point.get("chi") != 0 and solution.known.get("chi", 0) < PLACES:
         raise NoSolution("chi did not settle, and with it the gap", advice="use an ansatz with a few steps")
 
     def limit(law: Law, flow: Flow) -> Law:

@@ -40,6 +40,7 @@ from numerics.progress import progress
 
 TO_THE_LIMIT = (2, 3, 4, 6, 8, 12, 16, 24, 32)
 _MOST_PASSES = 8
+_FAINTEST = 5e-16  # the least gain that shows in float64
 _BESIDE_CENTRE = 5.5  # the coordinate of a small q₀
 
 
@@ -185,6 +186,17 @@ def ladder(
             better = climb(KStepProblem(functionals, Ansatz(more, centred)))
         if optimum and better.value <= optimum.value:
             raise NoSolution(f"the search with {more} steps did not improve on {fewer}")
+        # The gain from one more step falls as the fifth power of their number.
+        if (
+            optimum
+            and steps
+            and (better.value - optimum.value) * ((more + 0.6) / (steps + 0.6)) ** 5
+            < _FAINTEST * (more < steps)
+        ):
+            raise NoSolution(
+                f"the last of {steps} steps would gain less than the search can see",
+                advice=f"use full, or {more}rsb",
+            )
         yield (optimum := better)
 
 

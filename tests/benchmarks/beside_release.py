@@ -49,18 +49,22 @@ def compare(release, request, folder):
     return pinned.differences(old, new), after / before
 
 
+def check_out_release(release):
+    subprocess.run(["git", "clone", "-q", "--no-checkout", ROOT, release], check=True)
+    subprocess.run(["git", "-C", release, "checkout", "-q", pinned.RELEASE], check=True)
+    for checkout in (release, ROOT):
+        subprocess.run(
+            [sys.executable, "-m", "compileall", "-q", "derivations", "numerics"],
+            cwd=checkout,
+            check=True,
+        )
+
+
 def main(pattern=""):
     requests, ratios, faults = [line for line in pinned.requests() if re.search(pattern, line)], [], 0
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         release = Path(folder, "release")
-        subprocess.run(["git", "clone", "-q", "--no-checkout", ROOT, release], check=True)
-        subprocess.run(["git", "-C", release, "checkout", "-q", pinned.RELEASE], check=True)
-        for checkout in (release, ROOT):
-            subprocess.run(
-                [sys.executable, "-m", "compileall", "-q", "derivations", "numerics"],
-                cwd=checkout,
-                check=True,
-            )
+        check_out_release(release)
         pinned.write_files(folder)
         results = pool.map(lambda request: compare(release, request, folder), requests)
         for request, (changes, ratio) in zip(requests, results, strict=True):

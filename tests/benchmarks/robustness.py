@@ -121,10 +121,10 @@ def many_steps(rng):
 
 
 def full(rng):
-    model = {"kappa": margin(rng, -1)}
+    model = {"kappa": margin(rng, -2)}
     return (
         "ground_state",
-        {**model, "ansatz": "full", "alpha": above_capacity(rng, model, "1rsb", 0.02, 1e6)},
+        {**model, "ansatz": "full", "alpha": above_capacity(rng, model, "1rsb", 0.001, 1e8)},
         5,
     )
 

@@ -11,18 +11,20 @@ from functools import cache
 from pathlib import Path
 from statistics import median
 
+from beside_release import check_out_release
+
 HERE = Path(__file__).parent
 ENERGY = ["-m", "numerics", "energy", "--alpha", "4", "--ansatz", "1rsb", "--digits", "30"]
 
 
 @cache
-def process(*arguments, repeats=1):
+def process(*arguments, repeats=1, checkout=None):
     """(best seconds, peak MB, output) of a whole Python process. Nothing of ours is cached between runs."""
     runs = []
     for _ in range(repeats):
         with tempfile.TemporaryFile("w+") as output:
             start = time.perf_counter()
-            child = subprocess.Popen([sys.executable, *arguments], stdout=output)
+            child = subprocess.Popen([sys.executable, *arguments], stdout=output, cwd=checkout)
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
             if status:
@@ -43,6 +45,14 @@ def timed(setup, *calls):
     lines = ["import time, numerics", setup]
     lines += [f"start = time.perf_counter(); {call}; print(time.perf_counter() - start)" for call in calls]
     return [float(line) for line in process("-c", "\n".join(lines))[2].split()]
+
+
+def counted(setup, method, size, *calls):
+    """For each call, the sum of `size` over the calls of a method, whose arguments are `given`. It repeats exactly."""
+    lines = ["import numerics", setup, f"plain, sizes = {method}, []"]
+    lines += [f"{method} = lambda *given, **named: (sizes.append({size}), plain(*given, **named))[1]"]
+    lines += [f"sizes.clear(); {call}; print(sum(sizes))" for call in calls]
+    return [int(line) for line in process("-c", "\n".join(lines))[2].split()]
 
 
 def faster(work, seconds, plain, target, more=""):
@@ -96,27 +106,44 @@ def steps():
         "tops = many_steps.ladder(Task(Setup(Model()), 'energy', 'full', 6), 100); "
         "at = dict(zip((2, 3, 4, 6, 8, 12, 16), tops))"
     )
-    call = "[at[{0}].problem.evaluate(at[{0}].root.coordinates, at[{0}].parameters, DOUBLE) for _ in range(20)]".format
-    times = [seconds * 50 for seconds in timed(setup, *map(call, (4, 8, 16)))]
-    growth = (times[2] - times[1]) / (times[1] - times[0])
-    measured = "{:.0f}, {:.0f} and {:.0f} ms: increments in the ratio {:.1f}".format(*times, growth)
-    report("value and gradient at 4, 8 and 16 steps", measured, "2, for linear cost", growth < 2.8)
-    for alpha in ("2.05", "4", "1e6"):
-        seconds, memory, _ = process("-m", "numerics", "energy", "--alpha", alpha, "--ansatz", "full")
-        report(
-            f"full RSB, α = {alpha}, whole process",
-            f"{seconds:.0f} s; {memory:.0f} MB",
-            "1 min",
-            seconds < 60,
-        )
+    setup += "; from numerics.engine.recursion.level import Level"
+    call = "at[{0}].problem.evaluate(at[{0}].root.coordinates, at[{0}].parameters, DOUBLE)".format
+    nodes = counted(setup, "Level.at", "len(given[1])", *map(call, (4, 8, 16)))
+    measured = "{}, {} and {} nodes".format(*nodes)
+    report(
+        "one evaluation at 4, 8 and 16 steps",
+        measured,
+        "at most 3 times for twice the steps",
+        nodes[2] < 3 * nodes[1],
+    )
 
 
 def curve():
-    sweep = ["-m", "numerics", "curve", "--log", "--ansatz", "1rsb", "--digits", "10", "--alpha"]
-    short, middle, long = (process(*sweep, f"2.1:1000:{count}")[0] for count in (200, 400, 800))
-    report("200 points at 1RSB, 10 digits, whole process", f"{short:.1f} s", "a few seconds", short < 6)
-    growth = (long - middle) / (middle - short)
-    report("time for points 401 to 800, over 201 to 400", f"{growth:.2f}", "2: linear", growth < 2.4)
+    call = "[numerics.ground_state(a, '1rsb', digits=10) for a in grid('2.1:1000:{}', log=True)]".format
+    setup = "from numerics.engine.system import System; from numerics.sweeps.curves import grid"
+    counts = counted(setup, "System.evaluate", "1", *map(call, (200, 400, 800)))
+    measured = "{}, {} and {} evaluations".format(*counts)
+    report("200, 400 and 800 points at 1RSB", measured, "linear", counts[2] < 4.4 * counts[0])
+
+
+def beside_the_release():
+    full = "-m numerics energy --alpha 4 --ansatz full --digits"
+    sweep = "-m numerics curve --log --alpha"
+    rows = (
+        ("full RSB, α = 4, 6 digits", f"{full} 6", None, 1 / 2, 3),
+        ("the same, 12 digits against the release's 6", f"{full} 12", f"{full} 6", 6, 3),
+        ("50 points at full RSB, 6 digits", f"{sweep} 2.1:20:50 --ansatz full", None, 1 / 5, 1),
+        ("200 points at 1RSB, 10 digits", f"{sweep} 2.1:1000:200 --ansatz 1rsb --digits 10", None, 1 / 2, 3),
+    )
+    with tempfile.TemporaryDirectory() as release:
+        check_out_release(release)
+        for work, request, earlier, target, repeats in rows:
+            before = process(*(earlier or request).split(), repeats=repeats, checkout=release)[0]
+            seconds, memory, _ = process(*request.split(), repeats=repeats)
+            measured = (
+                f"{seconds:.1f} s against {before:.1f} s: {seconds / before:.2f} of the time; {memory:.0f} MB"
+            )
+            report(work, measured, f"{target:g}; 400 MB", seconds <= target * before and memory <= 400)
 
 
 def large_spectrum():
@@ -211,6 +238,7 @@ CASES = {
         binary_capacity,
         steps,
         curve,
+        beside_the_release,
         large_spectrum,
         searches,
         own_data,

@@ -16,7 +16,6 @@ from solving import setup, solution
 from derivations import Functional, GaussianAverage, Line, ground_state_functional
 from derivations.checks.arithmetic import Accuracy
 from derivations.checks.evaluator import Evaluator
-from derivations.model import BINARY
 from derivations.objects.averages import Cascade, Smoothed
 from derivations.symbols import h, xi0
 from numerics import InputError, NoSolution, capacity, curve, ground_state
@@ -25,7 +24,7 @@ from numerics.engine.recursion import cascade, extrapolation
 from numerics.engine.recursion.system import RecursiveSystem
 from numerics.engine.refine import Solution
 from numerics.engine.system import System
-from numerics.problems import gaussian_field, replicons, staircase
+from numerics.problems import replicons, staircase
 
 MODEL = {"alpha": Fraction(3), "kappa": Fraction(1, 2)}
 
@@ -189,13 +188,6 @@ def test_full_rsb_lies_just_beyond_twelve_steps(alpha):
     assert -unit < many.rademacher - full.rademacher < (fewer.rademacher - many.rademacher) / 2 + unit
 
 
-@pytest.mark.slow
-def test_the_sherrington_kirkpatrick_ground_state():
-    q = sp.Symbol("q")
-    found = gaussian_field.maximum(sp.Lambda(q, q**2 / 2), BINARY, None, 7)
-    assert abs(found.value - mpmath.mpf(reference.SK_FULL)) < found.error < 1e-7
-
-
 def test_the_extrapolation_knows_when_it_is_wrong():
     steps = (4, 6, 8, 12, 16)
     value, error = extrapolation.limit({k: 1 - (k + 0.6) ** -4 + (k + 1) ** -7 for k in steps})
@@ -208,7 +200,7 @@ def test_the_extrapolation_knows_when_it_is_wrong():
 def test_digits_that_the_extrapolation_cannot_reach_are_an_error(monkeypatch):
     monkeypatch.setattr(staircase, "TO_THE_LIMIT", (2, 3, 4, 6, 8))
     with pytest.raises(NoSolution, match="did not settle to 8 digits"):
-        ground_state(100, "full", digits=8)
+        ground_state(100, "full", tree="erf", digits=8)
 
 
 def test_command_and_curve(run):
@@ -226,10 +218,10 @@ def test_command_and_curve(run):
     "function, arguments, message",
     [
         (ground_state, {"alpha": "2e8", "ansatz": "2rsb"}, "at most 1e8"),
-        (ground_state, {"alpha": "2e6", "ansatz": "full"}, "at most 1e6"),
+        (ground_state, {"alpha": "2e8", "ansatz": "full"}, "at most 1e8"),
         (ground_state, {"alpha": 4, "ansatz": "17rsb"}, "2rsb to 16rsb, full"),
-        (ground_state, {"alpha": 4, "ansatz": "full", "digits": 9}, "from 1 to 8"),
-        (ground_state, {"alpha": "2.01", "ansatz": "3rsb"}, "at least 0.01"),
+        (ground_state, {"alpha": 4, "ansatz": "full", "digits": 13}, "from 1 to 12"),
+        (ground_state, {"alpha": "2.001", "ansatz": "3rsb"}, "at least 1e-3"),
         (ground_state, {"alpha": 4, "ansatz": "2rsb", "spectrum": "orthogonal"}, "rs, 1rsb for spherical"),
         (ground_state, {"alpha": 4, "ansatz": "3rsb", "weights": "binary"}, "frozen, 2rsb for binary"),
         (capacity, {"ansatz": "2rsb", "kappa": "-0.01"}, "use 1rsb"),

@@ -130,9 +130,12 @@ def test_the_tables_agree_with_each_other():
             alpha, energy, complexity = (Fraction(entry[name]) for name in ("alpha", "energy", "rademacher"))
             slack = unit(entry["rademacher"]) + 2 * unit(entry["energy"]) / alpha
             assert abs(1 - 2 * energy / alpha - complexity) <= slack
-    for full in table("spherical-full"):
-        steps = [table(alpha=full.alpha, ansatz=name)[0].energy for name in ("rs", "1rsb", "2rsb")]
-        assert steps[0] < steps[1] < steps[2] < full.energy
+    for full in (*table("spherical-full"), *table("spherical-full-margin")):
+        steps = [table(alpha=full.alpha, kappa=full.kappa, ansatz=name)[0].energy for name in ("rs", "1rsb")]
+        assert steps[0] < steps[1] < full.energy
+    for two in table("spherical-2rsb"):
+        one, full = (table(alpha=two.alpha, ansatz=name)[0].energy for name in ("1rsb", "full"))
+        assert one < two.energy < full
     # Another functional and another solver: without a margin, the sphere sees only the span of the data.
     for entry in table("orthogonal", weights="spherical", kappa=0):
         assert agree(entry.to_dict()["energy"], only(alpha=entry.alpha, ansatz=entry.ansatz)["energy"])

@@ -43,7 +43,7 @@ class Losses(NamedTuple):
         sums = np.cumsum(np.r_[0, np.diff(places) * point.shortfall])
         amounts = np.interp(upper, places, sums) - np.interp(lower, places, sums)
         amounts *= lower >= profile.depth + DISTORTED
-        return cls((lower + upper) / 2, upper - lower, amounts, 2 * point.shortfall[0])
+        return cls((lower + upper) / 2, upper - lower, amounts, point.end_loss)
 
     def shift(self, tolerance: float) -> float:
         """How much deeper the end should lie. The loss there falls as a power of 1 − q, from 1 to 2."""

@@ -16,6 +16,7 @@ from numerics.engine.parisi.quadratic import maximum
 from numerics.engine.parisi.terms import field_term, volume_term
 
 _LONGEST_MOVE = 0.4  # of a joint, in log(1 − q)
+_OF_THE_WORK = 0.02  # measured: about twice the share in the jamming regime
 _MOST_IDLE = 8  # steps in a row that do not halve what is left to gain
 
 
@@ -64,11 +65,22 @@ class Point(Local):
         return flow.tails[1:] * self.pull**2 / np.abs(2 * stiffness * self.volume)
 
     @property
+    def end_loss(self) -> float:
+        """What is lost because y turns constant near q = 1.
+
+        At a negative margin φ can seem to settle on a finite χ, and only further in fall to 0. That gains a share of
+        (1 − q) times the work that the margin does.
+        """
+        flow = self.flow
+        work = flow.equation.mean * self.weight * (flow.laws[0][-1] @ flow.steps[-1].slopes[:, -1])
+        return max(2 * self.shortfall[0], -_OF_THE_WORK * work * flow.tails[0] / self.volume)
+
+    @property
     def loss(self) -> float:
         """All that is estimated to be left, in the rising pieces and beyond the constant end."""
         flow = self.flow
         rising = np.repeat([piece.degree > 0 for piece in self.profile.pieces], np.diff([0, *flow.joints]))
-        return self.gain + self.shortfall[0] + (np.diff(flow.places) * rising) @ self.shortfall
+        return self.gain + self.end_loss + (np.diff(flow.places) * rising) @ self.shortfall
 
     def moved(self, share: float) -> Profile:
         """A piece whose ends move is fitted again on stretched knots, so that y stays as it was in between."""

@@ -1,0 +1,256 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Parisi's equation
+#
+# **Question.** [Each step of symmetry breaking](40_steps.ipynb) raises the energy a little more. What equations hold in the
+# limit of infinitely many steps, and what does their solution look like?
+#
+# **Equations.** None of the paper's. The results are replica-level, for spherical weights.
+#
+# ## One thin level
+#
+# With $k$ steps, the energy is a volume term minus $\alpha f(0, 0)$. The function $f(q, h)$ comes from
+# [a recursion](40_steps.ipynb#A-recursion). It starts at $q = 1$, from what a sample with the field $h$ costs,
+#
+# $$f(1, h) = -\min_z\Big[V(z) + \frac{(z - h)^2}{2\chi}\Big],$$
+#
+# and each level takes it from one overlap $q$ to the next smaller one, $q - t$:
+#
+# $$f(q - t, h) = \frac1y \log \mathbb E_\xi\, e^{y f(q,\, h + \sqrt t\,\xi)}.$$
+#
+# Let the levels be many, so that each $t$ is small. The field then moves by little, and the slope $f_h$ and the
+# curvature $f_{hh}$ are all that a level feels of $f$. Higher derivatives first count at order $t^2$. What is left is a Gaussian
+# integral, and we keep its first order in $t$.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import sympy as sp
+
+from derivations import Line
+from derivations.stages import continuum
+from derivations.symbols import h
+from numerics import capacity, field_maximum, ground_state, plot_style
+
+plt.rcParams.update(plot_style())
+slope, curvature = continuum.slope, continuum.curvature
+rate = continuum.rate()
+rate.first
+
+# %%
+rate.since(rate.first)
+
+# %% [markdown]
+# This is **Parisi's equation**. The heights $y_i$ of the steps have become a function $y(q)$, which is zero below a least
+# overlap $q_0$ and never falls.
+#
+# The volume term is a sum of one logarithm for each level. Write $\phi(q) = \chi + \int_q^1 y$, and treat a thin level alike.
+
+# %%
+volume = continuum.volume()
+volume.since(volume.first)
+
+# %% [markdown]
+# So the ground-state energy is the maximum, over $\chi$ and all rising $y(q)$, of
+#
+# $$e = -\int_0^1 \frac{dq}{2\phi(q)} - \alpha f(0, 0).$$
+#
+# ## The law of the field
+#
+# To find the maximum we must know how $f(0, 0)$ responds to a change made at some $q$. Add a small $\epsilon\,g(h)$ to $f$. To
+# first order, $g$ obeys a linear equation, $-\partial_q g = \mathcal L g$.
+
+# %%
+generator = continuum.generator()
+generator.since(rate)
+
+# %% [markdown]
+# $\mathcal L$ describes a field that diffuses as $q$ grows, with the drift $y f_h$ towards lower cost. Start it at $h = 0$, and call
+# its law $P(q, h)$. Then the change of $f(0, 0)$ is the average $\int P g\,dh$, at whichever $q$ we take it. This requires
+# $\int g\,\partial_q P\,dh = \int P\,\mathcal L g\,dh$ for every $g$. We integrate by parts: that is, we subtract the derivative of a
+# flux $J$, chosen so that no derivative of $g$ is left.
+
+# %%
+forward = continuum.forward()
+forward.since(generator)
+
+# %% [markdown]
+# This is the **forward equation**, $\partial_q P = \frac12 P_{hh} - y\,\partial_h(f_h P)$. From here on, $\mathbb E$ is the average
+# over $P(q, h)$.
+#
+# ## Stationarity
+#
+# Now change $y$ near one $q$. Parisi's equation passes this to $f$ as
+
+# %%
+response = continuum.response()
+response
+
+# %% [markdown]
+# and the average carries it to $f(0, 0)$. The same change raises $\phi$ at every smaller overlap. Wherever $y$ is free to move
+# both ways, the two effects must cancel. That is the **stationarity condition**:
+#
+# $$\int_0^q \frac{ds}{2\phi(s)^2} = \alpha\,\mathbb E\,\frac{f_h^2}{2}.$$
+#
+# ## Marginal stability
+#
+# Where $y$ rises on a whole interval, this holds at each $q$ of it, so we may differentiate. The average of a quantity grows
+# with $q$ by the average of $\partial_q + \mathcal L$ applied to it. `drift` works that out by the chain rule, with $\partial_q f_h$
+# taken from Parisi's equation. The terms with $f_{hhh}$ and $y$ cancel.
+
+# %% jupyter={"outputs_hidden": true} tags=["hide-output"]
+grown = continuum.drift(response)
+grown.since(response)
+
+# %%
+grown
+
+# %% [markdown]
+# Divide the derivative of the condition by that of its left side.
+
+# %%
+replicon = continuum.marginality()
+assert all(step.check() for step in replicon.steps[-12:])
+replicon
+
+# %% [markdown]
+# The average of $\lambda$ is the [replicon](41_stability.ipynb), and we have shown that it vanishes wherever $y$ rises. This is
+# **marginal stability**. With finitely many steps the innermost replicon is $-\infty$. In the limit, the solution sits exactly on the
+# edge of stability, at every overlap at once.
+#
+# ## The solution
+#
+# The solver takes these formulas, and maximises $e$ over splines $y$ in $\log(1 - q)$. It repeats that on
+# [finer discretisations](../book/methods.md#parisis-equation) until two agree. The status is `stable` if the replicon, which
+# the search never sets to zero, is found to vanish.
+
+# %%
+full = ground_state(4, "full", digits=12)
+point = full.order_parameters
+print(f"e = {full.energy}, R = {full.rademacher}, {full.status}")
+print(
+    f"χ = {point['chi']:.5f}, q₀ = {point['q0']:.4f}, y(q₀) = {point['y'][0]:.3f}"
+)
+
+# %% [markdown]
+# The steps close in on this energy from below, as the fourth power of their number. Their own limit, from separate code with up to
+# twenty steps, is $0.31055700558 \pm 10^{-11}$. The same solver also gives the ground state of the
+# [Sherrington–Kirkpatrick model](60_spin_glass.ipynb), for which 0.763166726566547 is published (arXiv:0801.1756, second-hand).
+
+# %%
+assert abs(full.energy - 0.31055700558) < 1e-11
+q = sp.Symbol("q")
+print(field_maximum(sp.Lambda(q, q**2 / 2), "full", weights="binary", digits=9))
+
+# %% [markdown]
+# The record holds $y(q)$ as the lists `q` and `y`. Here it is for four settings.
+
+# %%
+cases = {
+    r"$\alpha = 4,\ \kappa = 0$": (full, "C0o-"),
+    r"$\alpha = 14,\ \kappa = -1$": (
+        ground_state(14, "full", kappa=-1, digits=10),
+        "C1s--",
+    ),
+    r"$\alpha = 100,\ \kappa = 3$": (
+        ground_state(100, "full", kappa=3),
+        "C2^-.",
+    ),
+    r"capacity, $\kappa = -2$": (capacity("full", kappa=-2), "C3v:"),
+}
+figure, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.5))
+for label, (state, style) in cases.items():
+    qs, ys = (np.array(state.order_parameters[name], float) for name in "qy")
+    assert state.status == "stable" and np.all(np.diff(ys) >= 0)
+    left.plot(qs, ys / ys[0], style, markersize=3, label=label)
+    right.loglog(1 - qs, ys / ys[0], style, markersize=3)
+left.set(xlabel="$q$", ylabel="$y(q)/y(q_0)$", xlim=(0, 1), ylim=(0.9, 3))
+left.legend(loc="upper left")
+right.set(xlabel="$1 - q$")
+right.invert_xaxis()
+plt.show()
+
+# %% [markdown]
+# Each curve jumps from 0 at $q_0$, and diverges at $q = 1$. Without a margin it rises all the way between.
+#
+# **At large margins of either sign it has a flat part.** Just above $q_0$ a free $y$ would fall, which no Parisi matrix
+# allows. So it stays level, and then jumps again. The overlaps between the two jumps never occur: their distribution has a
+# gap. There the replicon is positive, and `status` tests that no further step would gain. This is also why the search with
+# $k$ steps meets higher maxima at such margins, with a $y$ that falls. We found a flat part at $\kappa = 3$ for
+# $\alpha = 100$ and $10^8$; at $\kappa = -2$ from the capacity to $\alpha = 400$; and at $\kappa = -1.5$ just above the
+# capacity. We found none for $\kappa$ from $-1$ to 1.5.
+#
+# ## A sum rule, and the sign of the margin
+#
+# Two more drifts tell us what happens at $q = 1$.
+
+# %%
+continuum.drift(Line("f_{hh}", curvature))
+
+# %%
+continuum.drift(Line("h f_h", h * slope))
+
+# %% [markdown]
+# With marginal stability, the first says that $\mu = 1/\phi + \alpha\,\mathbb E f_{hh}$ is the same at every $q$. Integrate the second
+# over $q$ with the help of stationarity, and it gives $\alpha\,\mathbb E\,h f_h = \mu - \alpha\chi\,\mathbb E f_h^2$ at $q = 1$.
+#
+# For the step cost, $f_h$ at $q = 1$ is the force $(\kappa - h)/\chi$ on a sample that is pushed on to the margin, and
+# zero for any other. So $h f_h = \kappa f_h - \chi f_h^2$, and $\mu = \kappa\alpha\,\mathbb E f_h$. If a share $p$ of the
+# samples lies on the margin, then $\mathbb E f_{hh} = -p/\chi$. The kink of $f$ adds nothing, since $\mathbb E f_{hh}^2$
+# would be infinite if the field had weight there. Hence
+#
+# $$\alpha p = 1 - \kappa\,\chi\,\alpha\,\mathbb E f_h.$$
+#
+# Marginal stability needs $\alpha p \le 1$, because those samples alone give
+# $\alpha\chi^2\,\mathbb E f_{hh}^2 = \alpha p$. So there are three cases.
+#
+# | margin | samples on it | $\chi$ | $y$ near $q = 1$, measured |
+# |---|---|---|---|
+# | $\kappa > 0$ | fewer than $d$ | positive | $(1 - q)^{-1/2}$ |
+# | $\kappa = 0$ | $d$ | positive | $(1 - q)^{-1/2}$ |
+# | $\kappa < 0$ | $d$ | 0 | $(1 - q)^{-0.71}$ |
+#
+# At a negative margin the record gives $\chi = 0$ on the strength of this argument. The steeper power is the one that the capacity
+# has too: the samples that are not given up are *jammed*.
+
+# %%
+jammed = cases[r"$\alpha = 14,\ \kappa = -1$"][0].order_parameters
+for name, known in (("κ = 0", point), ("κ = −1", jammed)):
+    at = dict(zip(map(float, known["q"]), map(float, known["y"]), strict=True))
+    power = np.log10(at[0.99999] / at[0.9999])
+    print(
+        f"{name}: from 1 − q = 1e-4 to 1e-5, y grows by the power {power:.1f}"
+    )
+
+# %% [markdown]
+# ## Where this stops
+#
+# **Checked algebra:** each step shown, as an identity between the derivatives of a smooth $f$.
+#
+# **Resting on the replica method:** that the ground state is this maximum, and the sum rule, whose integrations over $q$ we did
+# in words. No theorem covers the perceptron with this cost.
+#
+# **Only measured:** the digits, which rest on two discretisations and not on a proof; the powers; and where the flat parts lie. The
+# maximum is a local one.
+#
+# [The next chapter](47_true_complexity.ipynb) turns the solution into results.
+#
+# ## Exercise
+#
+# Show that the mean force $\mathbb E f_h$ is the same at every $q$. It is therefore the slope of $f(0, h)$, and $\alpha\,\mathbb E f_h$ is
+# $\partial e/\partial\kappa$.
+
+# %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
+# Solution
+force = continuum.drift(Line("f_h", slope))
+assert force.expr == 0
+force
