@@ -20,7 +20,7 @@ from derivations.objects.averages import Cascade, GaussianAverage
 from derivations.objects.nodes import the_only
 from derivations.replica import capacity, zero_temperature
 from derivations.step import Line, Step
-from derivations.symbols import Omega, alpha, chi, h, kappa, overlap, q0, scaled_sizes, u, xi0
+from derivations.symbols import Omega, alpha, chi, h, kappa, q0, scaled_sizes, u, xi0
 
 __all__ = ["curvature", "drift", "forward", "generator", "marginality", "rate", "response", "slope", "volume"]
 
@@ -142,28 +142,28 @@ class Parts(NamedTuple):
     last: sp.Expr
 
 
-def _last(two_steps: Line, letter: str = "y") -> sp.Expr:
-    inner = the_only(two_steps.expr, Cascade).args[0]
-    return inner.xreplace({overlap(1): 1 - thickness, scaled_sizes(2, letter)[1]: height})
+def _last(one_step: Line, exponent: sp.Expr) -> sp.Expr:
+    """The function of the field that the outer average of 1RSB holds, with t for 1 − q₀."""
+    recursion = the_only(one_step.then(rules.as_recursion, (q0,), (exponent,)).expr, Cascade)
+    return recursion.args[0].xreplace({q0: 1 - thickness})
 
 
 @cache
 def perceptron(quantity: str) -> Parts:
     """For the "energy" or the "capacity" with the step cost, with h measured from the margin. The weight of f(0, 0) is −α."""
-    if quantity == "energy":
-        last = _last(zero_temperature.energy(STEP, Ansatz(2)).at({}).derivation)
-    else:
-        # The capacity is derived for χf at fixed Ω = y/χ.
-        last = _last(capacity.spherical(STEP, Ansatz(2)).derivation, "Omega").subs(height, height / chi) / chi
-    return Parts(volume(), last.xreplace({h: h + kappa}))
+    one_step = zero_temperature.energy if quantity == "energy" else capacity.spherical
+    last = _last(one_step(STEP, Ansatz(1), None).at({}).derivation, Omega * chi)
+    return Parts(volume(), last.xreplace({h: h + kappa, Omega: height / chi}))
 
 
-def spin_glass(two_steps: Line) -> Parts:
-    """From the 2RSB maximum of a field on weights ±1 whose ξ′(q) is q, with its sign turned. The weight of f(0, 0) is −1.
+def spin_glass(one_step: Line) -> Parts:
+    """From the 1RSB maximum of a field on weights ±1 whose ξ′(q) is q, with its sign turned. The weight of f(0, 0) is −1.
 
-    With y₁ = 0 and a thin last step, φ is the same at almost every q.
+    If the step is thin, φ is the same at almost every q.
     """
-    (outer, inner), rest = scaled_sizes(2), the_only(two_steps.expr, Cascade) - two_steps.expr
-    values = {outer: 0, inner: phi / thickness, overlap(1): 1 - thickness}
-    thin = Line("v", rest, origin="definition").then(rules.substitute, values)
-    return Parts(thin.then(multiply_out).then(rules.substitute, {thickness: 0}), _last(two_steps))
+    (size,), rest = scaled_sizes(1), -one_step.expr.as_independent(GaussianAverage, as_Add=True)[0]
+    thin = Line("v", rest, origin="definition").then(
+        rules.substitute, {size: phi / thickness, q0: 1 - thickness}
+    )
+    volume = thin.then(multiply_out).then(rules.substitute, {thickness: 0})
+    return Parts(volume, _last(one_step, size).xreplace({size: height}))

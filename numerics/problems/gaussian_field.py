@@ -52,7 +52,7 @@ def _spin_glass(covariance: sp.Lambda, one_step: dict[str, Mpf], digits: int) ->
         raise InputError(
             "ansatz full is offered for the Sherrington–Kirkpatrick model, whose covariance is q**2/2"
         )
-    parts = spin_glass(gaussian_field.maximum(covariance, BINARY, 2).derivation)
+    parts = spin_glass(gaussian_field.maximum(covariance, BINARY, 1).derivation)
     return continuum.spin_glass(parts, one_step, digits).solution
 
 

@@ -79,9 +79,12 @@ def optima(objective: Objective, seed: Profile, allowed: Callable[[float], float
             mesh = mesh._replace(tolerance=max(mesh.tolerance, enough))
             if objective.finite_chi:
                 share = seed.last * math.exp(seed.depth) / seed.chi * 3 ** (number - _FINE)
-                losses = losses._replace(least_shift=np.clip(2 * math.log(share / _OF_CHI), 1, 6))
+                losses = losses._replace(least_shift=np.clip(2 * math.log(share / _OF_CHI), 2, 6))
         with suppress(Diverged, Unresolved):
             top = _optimum(objective, Level(grid, mesh), seed, losses)
             # The next one has to end deeper, so that the two share no error.
-            seed, losses = top.profile, Losses.of(top)._replace(least_shift=1.0)
+            seed, losses = (
+                top.profile,
+                Losses.of(top)._replace(least_shift=2.5 if objective.finite_chi else 1.0),
+            )
             yield top
