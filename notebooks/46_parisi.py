@@ -74,10 +74,11 @@ generator = continuum.generator()
 generator.since(rate)
 
 # %% [markdown]
-# $\mathcal L$ describes a field that diffuses as $q$ grows, with the drift $y f_h$ towards lower cost. Start it at $h = 0$, and call
-# its law $P(q, h)$. Then the change of $f(0, 0)$ is the average $\int P g\,dh$, at whichever $q$ we take it. This requires
-# $\int g\,\partial_q P\,dh = \int P\,\mathcal L g\,dh$ for every $g$. We integrate by parts: that is, we subtract the derivative of a
-# flux $J$, chosen so that no derivative of $g$ is left.
+# $\mathcal L$ describes a field that diffuses as $q$ grows, with the drift $y f_h$ towards lower cost. Start it at
+# $h = 0$, and call its law $P(q, h)$. Then the change of $f(0, 0)$ is the average $\int P g\,dh$, at whichever $q$ we take
+# it. This requires $\int g\,\partial_q P\,dh = \int P\,\mathcal L g\,dh$ for every $g$. We integrate by parts: that is, we
+# subtract the derivative of a flux $J$, chosen so that no derivative of $g$ is left. Below, $A$ is $P\,\mathcal L g$ and
+# $B$ is $\partial_h J$. To find $B$, we move $h$ by a small $u$ and differentiate.
 
 # %%
 forward = continuum.forward()
@@ -109,7 +110,7 @@ response
 
 # %% jupyter={"outputs_hidden": true} tags=["hide-output"]
 grown = continuum.drift(response)
-grown.since(response)
+grown.since(generator)
 
 # %%
 grown
@@ -165,7 +166,7 @@ cases = {
         ground_state(100, "full", kappa=3),
         "C2^-.",
     ),
-    r"capacity, $\kappa = -2$": (capacity("full", kappa=-2), "C3v:"),
+    r"capacity, $\kappa = -2$": (capacity("full", kappa=-2, digits=10), "C3v:"),
 }
 figure, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.5))
 for label, (state, style) in cases.items():

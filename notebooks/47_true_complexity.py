@@ -40,7 +40,7 @@ full = {float(entry.alpha): entry for entry in table("spherical-full")}
 print(f"{'α':>3} {'Maillard et al.':>16} {'ours':>15}")
 for ratio, theirs in {4: 0.31055, 5: 0.54422, 10: 2.01470}.items():
     assert abs(full[ratio].energy - theirs) < 4e-5
-    print(f"{ratio:3} {theirs:16.5f} {full[ratio].energy!s:>15}")
+    print(f"{ratio:3} {theirs:16.5f} {full[ratio].energy:15.11f}")
 
 # %% [markdown]
 # Their question was when a layer $x \mapsto \operatorname{ReLU}(Wx)$, with $\alpha d$ Gaussian rows, determines its input.
@@ -119,10 +119,10 @@ for (_, before), (ratio, gap) in zip(
 ):
     D = gap + (gap - before) / (10**0.5 - 1)
     print(f"{ratio:8.0f} {gap:15.5f} {D:8.5f}")
-assert abs(D - 0.8484) < 2e-4
+assert abs(D - 0.84835) < 1e-5
 
 # %% [markdown]
-# So $D = 0.848$. This is measured: we have not derived the form of the correction.
+# So $D = 0.84835$. This is measured: we have not derived the form of the correction.
 #
 # ## The stabilities
 #

@@ -85,9 +85,10 @@ def forward() -> Step:
     )
     action, spent = generator(), _in_h(flux, r"\partial_h J")
     rest = action.then(rules.multiply, law, name=r"P\,\mathcal{L} g")
-    whole = sp.Symbol("A", real=True)
-    difference = Line(r"\partial_q P", (whole - spent.expr) / test, origin="definition")
-    return difference.then(rules.substitute, {whole: rest.expr}, uses=[rest, spent]).then(multiply_out)
+    whole, taken = sp.symbols("A B", real=True)
+    difference = Line(r"\partial_q P", (whole - taken) / test, origin="definition")
+    filled = difference.then(rules.substitute, {whole: rest.expr, taken: spent.expr}, uses=[rest, spent])
+    return filled.then(multiply_out)
 
 
 def drift(line: Line) -> Step:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,18 +17,18 @@ from derivations.replica import continuum
 from derivations.replica.continuum import Parts, curvature, height, phi, slope, thickness
 from derivations.symbols import chi
 from numerics.engine import refine
-from numerics.engine.arithmetic import FLOAT64, Array, context, to_mpf
+from numerics.engine.arithmetic import FLOAT64, Array, Unresolved, to_mpf
 from numerics.engine.compile.gateway import straight
 from numerics.engine.parisi import levels, readout
 from numerics.engine.parisi.flow import Equation
 from numerics.engine.parisi.nodes import Bend
-from numerics.engine.parisi.optimum import Objective
+from numerics.engine.parisi.optimum import Objective, Point, point_at
 from numerics.engine.parisi.profile import Profile
 from numerics.engine.recursion.cascade import innermost
 from numerics.engine.refine import Solution
 from numerics.errors import FEWER_DIGITS, NoSolution
 
-_DIGITS_OF_POINT = 4
+_DIGITS_OF_POINT, _MOST_POLISHING = 4, 5
 _LAST_FOR_POINT = levels.LEVELS[
     4
 ].grid.spacing  # up to this grid, one more is taken for the order parameters alone
@@ -69,6 +71,28 @@ def perceptron(quantity: str) -> Equation:
     return equation(continuum.perceptron(quantity), _wall_and_kink if quantity == "energy" else _wall)
 
 
+def _solution(
+    value: float, error: float, observables: dict[str, float], found: readout.Confirmed
+) -> Solution:
+    def exact(number: Any) -> Any:
+        return list(map(exact, number)) if isinstance(number, list) else to_mpf(number, 30)
+
+    observables, point = (
+        {name: exact(part) for name, part in each.items()} for each in (observables, found.point)
+    )
+    return Solution(exact(value), observables, point, known=found.known, error=exact(error))
+
+
+def _is_marginal(objective: Objective, top: Point) -> bool:
+    """The climb ends when the value is reached. Where that hardly depends on y, the replicon needs a few more steps."""
+    with suppress(Unresolved):
+        for _ in range(_MOST_POLISHING):
+            if readout.is_marginal(top):
+                return True
+            top = point_at(objective, top.moved(1), top.flow.grid, top.flow)
+    return False
+
+
 # The matrices are small, and threads only get in each other's way.
 @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def _limit(
@@ -84,45 +108,29 @@ def _limit(
         return refine.allowed_error(abs(value), digits, observed)
 
     optima = levels.optima(objective, seed, allowed)
-    mp, found, coarse = context(30), None, next(optima, None)
-    for fine in optima:
-        assert coarse
+    limit = None
+    for coarse, fine in pairwise(optima):
         value = abs(fine.value)
         error = max(abs(fine.value - coarse.value), fine.unit * (fine.noise / 4 + fine.loss))
-        if error < allowed(value):
-            profiles = coarse.moved(1), fine.moved(1)
-            point, known = read(*profiles, min(digits, _DIGITS_OF_POINT))
-            solution = Solution(
-                mp.mpf(value),
-                {name: mp.mpf(part) for name, part in observed(value).items()},
-                {
-                    n: [to_mpf(v, 30) for v in p] if isinstance(p, list) else to_mpf(p, 30)
-                    for n, p in point.items()
-                },
-                known=known,
-                error=mp.mpf(error),
-                profiles=profiles,
-            )
-            was_settled, found = bool(found), Limit(solution, readout.is_marginal(fine))
-            has_chi = point.get("chi") == 0 or known.get("chi", 0) >= _DIGITS_OF_POINT
-            is_whole = has_chi and len(point.get("q", ())) > 4 and point["q"][0] == point.get("q0")
-            if (
-                is_whole
-                or was_settled
-                or fine.flow.grid.spacing <= _LAST_FOR_POINT
-                or digits < _DIGITS_OF_POINT
-            ):
-                break
-        coarse = fine
-    if not found:
+        if error >= allowed(value):
+            continue
+        profiles, is_extra = (coarse.moved(1), fine.moved(1)), bool(limit)
+        found = read(*profiles, min(digits, _DIGITS_OF_POINT))
+        solution = replace(_solution(value, error, observed(value), found), profiles=profiles)
+        limit = Limit(solution, _is_marginal(objective, fine))
+        has_chi = found.point.get("chi") == 0 or found.known.get("chi", 0) >= _DIGITS_OF_POINT
+        is_last = is_extra or fine.flow.grid.spacing <= _LAST_FOR_POINT or digits < _DIGITS_OF_POINT
+        if is_last or (has_chi and found.has_y):
+            break
+    if not limit:
         raise NoSolution(f"Parisi's equation did not settle to {digits} digits", advice=FEWER_DIGITS)
-    return found
+    return limit
 
 
 def _jammed(found: readout.Confirmed) -> readout.Confirmed:
     """At a negative margin, marginal stability and the sum rule for the contacts leave only χ = 0."""
-    point, known = ({name: part for name, part in each.items() if name != "chi"} for each in found)
-    return readout.Confirmed({"chi": 0.0, **point}, {"chi": 1, **known})
+    point, known = ({name: part for name, part in each.items() if name != "chi"} for each in found[:2])
+    return readout.Confirmed({"chi": 0.0, **point}, {"chi": 1, **known}, found.has_y)
 
 
 def ground_state(
@@ -167,4 +175,4 @@ def spin_glass(parts: Parts, one_step: Mapping[str, float], digits: int) -> Limi
     """Its field term starts from |h|, which has no χ."""
     objective = Objective(equation(parts, lambda values, _: [Bend(0 * values, 2)]), -1, fixed_chi=True)
     seed = levels.from_one_step(0, float(one_step["y1"]), float(1 - one_step["q0"]))
-    return _limit(objective, seed, digits, lambda *_: readout.Confirmed({}, {}))
+    return _limit(objective, seed, digits, lambda *_: readout.Confirmed({"chi": 0}, {"chi": 1}, True))

@@ -47,13 +47,13 @@ def _problem(functional: Functional, steps: int, engine: str) -> tuple[Problem, 
     return Problem(system(functional), _chart(overlaps, steps, others), 0, engine), overlaps, others
 
 
-def _spin_glass(covariance: sp.Lambda, one_step: dict[str, Mpf], digits: int) -> Solution:
+def _spin_glass(covariance: sp.Lambda, digits: int, engine: str) -> Solution:
     if sp.expand(covariance(gaussian_field.q).diff()) != gaussian_field.q:
         raise InputError(
             "ansatz full is offered for the Sherrington–Kirkpatrick model, whose covariance is q**2/2"
         )
     parts = spin_glass(gaussian_field.maximum(covariance, BINARY, 1).derivation)
-    return continuum.spin_glass(parts, one_step, digits).solution
+    return continuum.spin_glass(parts, maximum(covariance, BINARY, 1, 10, engine).point, digits).solution
 
 
 @exclusive
@@ -66,10 +66,10 @@ def maximum(
     For weights ±1 and ξ = q²/2, None stands for full RSB. Raises `NoSolution` if there is no such minimum, as when
     fewer steps are already exact.
     """
+    if prior == BINARY and steps is None:
+        return _spin_glass(covariance, digits, engine)
     if prior == BINARY and steps not in (0, 1):
         start = maximum(covariance, prior, 1, 10, engine).point
-        if steps is None:
-            return _spin_glass(covariance, start, digits)
         functionals = staircase.Functionals(
             lambda ansatz: gaussian_field.maximum(covariance, prior, ansatz.steps), sense=-1
         )

@@ -16,6 +16,7 @@ from numerics.errors import InputError, Notice
 from numerics.io import files, inputs
 from numerics.io.definitions import define
 from numerics.io.inputs import Real, exact_text, shown
+from numerics.io.tabular import flattened
 from numerics.reference import storage
 from numerics.reference.entries import Table, shortened, unsettled, values
 from numerics.reference.storage import EXACT, INPUTS, TITLES, Fields, inputs_of
@@ -93,7 +94,8 @@ def _rounded(entries: list[Fields], digits: int) -> list[Fields]:
         if unsettled(entry, digits):
             source = next((other for other in shipped(entry["quantity"]) if _is_export(entry, other)), entry)
             left += unsettled(source, digits)
-        results.append(shortened(entry, digits) | values(shortened(source, digits)))
+        settled = values(shortened(source, digits))
+        results.append(shortened(entry, digits) | {name: settled[name] for name in settled if entry[name]})
     if left:
         names = shown(", ".join(dict.fromkeys(left)))
         message = f"a value of {names} keeps a last 5, as the stored digits do not say which way it rounds"
@@ -102,8 +104,10 @@ def _rounded(entries: list[Fields], digits: int) -> list[Fields]:
 
 
 def _is_export(entry: Fields, source: Fields) -> bool:
+    """The source may have gained order parameters since."""
     alike = all(entry[name] == source.get(name) for name in inputs_of(entry))
-    return alike and values(shortened(source, entry["digits"])) == values(entry)
+    held = flattened(values(shortened(source, entry["digits"])))
+    return alike and flattened(values(entry)).items() <= held.items()
 
 
 def _opened(name: Any) -> tuple[str, list[Fields]]:

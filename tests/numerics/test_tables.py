@@ -249,21 +249,27 @@ def test_every_shipped_value_can_be_rounded_to_any_digits():
     ],
 )
 def test_a_tie_is_rounded_as_the_solver_rounds(name, inputs):
+    def compared_of(entry):
+        """At full RSB, the solver gives its order parameters to as many digits as happen to be known."""
+        return numbers(entry | {"order_parameters": {}} if name == "spherical-full" else entry)
+
     compared = 0
     for request, entry in zip(PLAN[name], storage.shipped(name), strict=True):
-        ties = {Rounded(text).tie for text in numbers(entry).values()} - {None}
+        ties = {Rounded(text).tie for text in compared_of(entry).values()} - {None}
         for digits in ties if inputs.items() <= request.inputs.items() else ():
             record = FUNCTIONS[request.quantity](**request.inputs, digits=digits)
-            assert numbers(only(name, **request.inputs, digits=digits)) == numbers(record.to_dict())
+            assert compared_of(only(name, **request.inputs, digits=digits)) == compared_of(record.to_dict())
             compared += 1
     assert compared > 1
 
 
 def test_an_export_is_not_rounded_twice(tmp_path):
     (entry,) = table("spherical-full", alpha=4)
-    assert (str(entry.rademacher), f"{entry.rademacher:.6f}") == ("0.8447215", "0.844721")
+    assert (str(entry.rademacher), f"{entry.rademacher:.6f}") == ("0.844721497212", "0.844721")
     table("spherical-full", digits=7, alpha=4, out=tmp_path / "short.json")
+    # As the first release had it.
     untied = {name: value for name, value in entry.to_dict().items() if name != "ties"}
+    untied |= {"energy": "0.31055701", "rademacher": "0.84472150", "order_parameters": {}, "digits": 8}
     (tmp_path / "old.json").write_text(json.dumps([untied]))
     for name in ("spherical-full", tmp_path / "short.json", tmp_path / "old.json"):
         found = table(name, alpha=4, digits=6)

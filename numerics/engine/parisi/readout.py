@@ -26,6 +26,7 @@ class Confirmed(NamedTuple):
 
     point: dict[str, Any]
     known: dict[str, Any]
+    has_y: bool = False  # to the digits asked for, at the least overlap and well beyond the last jump
 
 
 def _digits(value: float, error: float) -> int:
@@ -56,7 +57,7 @@ def _rows(profile: Profile, tails: list[Fraction]) -> Array:
 
 
 def order_parameters(coarse: Profile, fine: Profile, digits: int) -> Confirmed:
-    """χ, the least overlap, and y at each jump and at round overlaps. A y with fewer than `digits` digits is left out."""
+    """χ, the least overlap, and y at each jump and at round overlaps. A round one is left out if y has fewer than `digits` digits."""
     tail, other = (math.exp(profile.joints[-1]) for profile in (fine, coarse))
     # What the series misses falls slowly with the depth.
     chi, doubt = _limit_of_chi(fine), max(1, 3 / (coarse.depth - fine.depth))
@@ -83,11 +84,13 @@ def order_parameters(coarse: Profile, fine: Profile, digits: int) -> Confirmed:
             overlap = 1 - places[row]
             figures = _digits_of_overlap(places[row], rough[0, row])
         sure = _digits(heights[row], error * heights[row])
-        if sure >= digits and (exact >= 0 or figures >= digits):
+        if sure >= digits if exact >= 0 else min(sure, figures) > 1:
             rows.append((overlap, heights[row], figures, sure))
-    if rows:
-        point["q"], point["y"], known["q"], known["y"] = map(list, zip(*rows, strict=True))
-    return Confirmed(point, known)
+    if not rows:
+        return Confirmed(point, known)
+    point["q"], point["y"], known["q"], known["y"] = map(list, zip(*rows, strict=True))
+    starts = point["q"][0] == 1 - tail and known["y"][0] >= digits
+    return Confirmed(point, known, starts and sum(q > 1 - places[0] for q in point["q"]) > 4)
 
 
 def replicons(top: Point) -> Array:
