@@ -150,7 +150,7 @@ print(
 # %%
 assert abs(full.energy - 0.31055700558) < 1e-11
 q = sp.Symbol("q")
-print(field_maximum(sp.Lambda(q, q**2 / 2), "full", weights="binary", digits=9))
+print(field_maximum(sp.Lambda(q, q**2 / 2), "full", weights="binary", digits=8))
 
 # %% [markdown]
 # The record holds $y(q)$ as the lists `q` and `y`. Here it is for four settings.
@@ -226,11 +226,10 @@ continuum.drift(Line("h f_h", h * slope))
 # %%
 jammed = cases[r"$\alpha = 14,\ \kappa = -1$"][0].order_parameters
 for name, known in (("κ = 0", point), ("κ = −1", jammed)):
-    at = dict(zip(map(float, known["q"]), map(float, known["y"]), strict=True))
-    power = np.log10(at[0.99999] / at[0.9999])
-    print(
-        f"{name}: from 1 − q = 1e-4 to 1e-5, y grows by the power {power:.1f}"
-    )
+    qs, ys = np.array([known["q"], known["y"]], float)
+    near = qs > 0.9996
+    power = np.polyfit(np.log(1 - qs[near]), np.log(ys[near]), 1)[0]
+    print(f"{name}: y grows as 1 − q to the power {power:.1f}")
 
 # %% [markdown]
 # ## Where this stops
