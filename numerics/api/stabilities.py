@@ -72,6 +72,7 @@ def stabilities(alpha: Real, ansatz: str = "full", *, kappa: Real = 0) -> Stabil
     >>> print(stabilities(4, "rs").gap)
     1.538
     """
+    ansatz = "full" if ansatz is None else ansatz
     model = {"weights": "spherical", "cost": "step", "activation": "sign", "labels": "random", "kappa": kappa}
     request = Request.of(
         "energy",
