@@ -36,13 +36,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line
+from derivations import Line, equal, show
 from derivations.stages import continuum
-from derivations.symbols import h
 from numerics import capacity, field_maximum, ground_state, plot_style
 
 plt.rcParams.update(plot_style())
-slope, curvature = continuum.slope, continuum.curvature
 rate = continuum.rate()
 rate.first
 
@@ -192,25 +190,43 @@ plt.show()
 #
 # ## A sum rule, and the sign of the margin
 #
-# Two more drifts tell us what happens at $q = 1$.
+# One more drift tells us what happens at $q = 1$. Take this function of the field.
 
 # %%
-continuum.drift(Line("f_{hh}", curvature))
+balance = continuum.balance()
+balance
 
-# %%
-continuum.drift(Line("h f_h", h * slope))
+# %% jupyter={"outputs_hidden": true} tags=["hide-output"]
+change = continuum.drift(balance)
+change.since(rate)
 
 # %% [markdown]
-# With marginal stability, the first says that $\mu = 1/\phi + \alpha\,\mathbb E f_{hh}$ is the same at every $q$. Integrate the second
-# over $q$ with the help of stationarity, and it gives $\alpha\,\mathbb E\,h f_h = \mu - \alpha\chi\,\mathbb E f_h^2$ at $q = 1$.
+# Its drift is a multiple of $\lambda$.
+
+# %%
+y, phi, q = continuum.height, continuum.phi, sp.Symbol("q", real=True)
+factored = -(phi + q * y) * replicon.expr / phi**2
+assert equal(change.expr, factored)
+show(factored, r"(\partial_q + \mathcal{L})\,M")
+
+# %% [markdown]
+# Where $y$ rises, $\lambda$ averages to zero. Where $y$ is constant, so is $\phi + qy$, and $\mathbb E\lambda/\phi^2$ is the
+# derivative of the stationarity condition, which holds at both ends of the stretch. Below $q_0$ it holds at one end only, and what
+# is left cancels $M$ at $q = 0$. So $\mathbb E M = 0$ at $q = 1$.
 #
-# For the step cost, $f_h$ at $q = 1$ is the force $(\kappa - h)/\chi$ on a sample that is pushed on to the margin, and
-# zero for any other. So $h f_h = \kappa f_h - \chi f_h^2$, and $\mu = \kappa\alpha\,\mathbb E f_h$. If a share $p$ of the
-# samples lies on the margin, then $\mathbb E f_{hh} = -p/\chi$. The kink of $f$ adds nothing, since $\mathbb E f_{hh}^2$
-# would be infinite if the field had weight there. Hence
-#
-# $$\alpha p = 1 - \kappa\,\chi\,\alpha\,\mathbb E f_h.$$
-#
+# There we know $f$. It is constant, except on the share $p$ of the samples that are pushed on to the margin. Below, $A$ is $M$ on the
+# others, $B$ is its average on these, and $F = \mathbb E f_h$ is the mean force. The kink of $f$ adds nothing, since
+# $\mathbb E f_{hh}^2$ would be infinite if the field had weight there.
+
+# %% jupyter={"outputs_hidden": true} tags=["hide-output"]
+share = continuum.contacts()
+share.previous.since(balance)
+
+# %%
+share
+
+# %% [markdown]
+# That is, $\alpha p = 1 - \kappa\chi\alpha F$, with $F > 0$.
 # Marginal stability needs $\alpha p \le 1$, because those samples alone give
 # $\alpha\chi^2\,\mathbb E f_{hh}^2 = \alpha p$. So there are three cases.
 #
@@ -236,7 +252,7 @@ for name, known in (("κ = 0", point), ("κ = −1", jammed)):
 #
 # **Checked algebra:** each step shown, as an identity between the derivatives of a smooth $f$.
 #
-# **Resting on the replica method:** that the ground state is this maximum, and the sum rule, whose integrations over $q$ we did
+# **Resting on the replica method:** that the ground state is this maximum, and the sum rule, whose one integration over $q$ we did
 # in words. No theorem covers the perceptron with this cost.
 #
 # **Only measured:** the digits, which rest on two discretisations and not on a proof; the powers; and where the flat parts lie. The
@@ -251,6 +267,6 @@ for name, known in (("κ = 0", point), ("κ = −1", jammed)):
 
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
-force = continuum.drift(Line("f_h", slope))
+force = continuum.drift(Line("f_h", continuum.slope))
 assert force.expr == 0
 force

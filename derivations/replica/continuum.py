@@ -14,18 +14,34 @@ import sympy as sp
 
 from derivations import rules
 from derivations.algebra.elementary import multiply_out
+from derivations.algebra.envelope import envelope_cases
 from derivations.losses import STEP
 from derivations.model import Ansatz
 from derivations.objects.averages import Cascade, GaussianAverage
+from derivations.objects.cases import Case
 from derivations.objects.nodes import the_only
 from derivations.replica import capacity, zero_temperature
 from derivations.step import Line, Step
-from derivations.symbols import Omega, alpha, chi, h, kappa, q0, scaled_sizes, u, xi0
+from derivations.symbols import Omega, alpha, chi, h, kappa, q0, scaled_sizes, u, xi0, z
 
-__all__ = ["curvature", "drift", "forward", "generator", "marginality", "rate", "response", "slope", "volume"]
+__all__ = [
+    "balance",
+    "contacts",
+    "curvature",
+    "drift",
+    "forward",
+    "generator",
+    "height",
+    "phi",
+    "marginality",
+    "rate",
+    "response",
+    "slope",
+    "volume",
+]
 
 height, thickness, phi = sp.symbols("y t phi", positive=True)
-_size = sp.Symbol("epsilon", real=True)
+_size, _overlap, force = sp.symbols("epsilon q F", real=True)
 
 
 def _derivatives(letter: str, most: int) -> list[sp.Symbol]:
@@ -92,13 +108,11 @@ def forward() -> Step:
 
 
 def drift(line: Line) -> Step:
-    """(∂_q + 𝓛) of a function of h, f′ and f″. Its average over the field is the rate at which that of the function grows with q."""
+    """(∂_q + 𝓛) of a function of q, φ, h, f′ and f″. Its average over the field is the rate at which the function's grows with q."""
     name, (first, second) = line.name, _rate_in_h()
-    later = line.then(
-        rules.substitute,
-        {slope: slope - thickness * first.expr, curvature: curvature - thickness * second.expr},
-        uses=[first, second],
-    )
+    rates = {slope: -first.expr, curvature: -second.expr, phi: -height, _overlap: 1}
+    moved = {s: s + thickness * change for s, change in rates.items() if s in _F or line.expr.has(s)}
+    later = line.then(rules.substitute, moved, uses=[first, second])
     in_q = _first_order(later, thickness, rf"\partial_q\,{name}")
     in_h = _in_h(line, rf"\partial_h\,{name}")
     twice = _in_h(in_h, rf"\partial_h^2\,{name}") if in_h.expr.free_symbols else in_h.then(rules.multiply, 0)
@@ -134,6 +148,49 @@ def marginality() -> Step:
     first, second = sp.symbols("A B", real=True)
     ratio = Line(r"\lambda", 1 - alpha * second / first, origin="definition")
     return ratio.then(rules.substitute, {first: pull.expr, second: grown.expr}, uses=[pull, grown])
+
+
+@cache
+def stiffness() -> Step:
+    """Its average over the field is the derivative of that of the `growth` in φ, at the same q.
+
+    A small rise ε of φ adds ε times the `response` to f. It also holds the field back by ε f′, the drift that it has not had.
+    """
+    added = _in_h(_in_h(response(), r"\rho_h"), r"\rho_{hh}")
+    moved = {curvature: curvature + _size * (added.expr - slope * _F[3])}
+    return _first_order(growth().then(rules.substitute, moved, uses=[added]), _size, r"\sigma")
+
+
+@cache
+def balance() -> Line:
+    """M, whose `drift` is a multiple of the replicon. At the optimum its average vanishes at q = 1."""
+    virial = alpha * (h * slope + phi * slope**2)
+    return Line("M", virial - _overlap * (1 / phi + alpha * curvature), origin="definition")
+
+
+def pushed() -> Case:
+    """With the step cost: the fields at q = 1 from which a sample is pushed on to the margin, and what that costs."""
+    _, case, _ = envelope_cases(STEP.expr, z, h, chi)
+    return case
+
+
+@cache
+def contacts() -> Step:
+    """The share p of the samples on the margin, from the `balance` at q = 1. F is the mean `force` f′.
+
+    On any other sample f is constant. Its kink adds nothing, since the replicon would be infinite if the field had weight there.
+    """
+    share, first, second = sp.symbols("p A B", real=True)
+    end = balance().then(rules.substitute, {_overlap: 1, phi: chi})
+    free = end.then(rules.substitute, {slope: 0, curvature: 0}, name="A")
+    pull = Line("f", -pushed().formula, origin="definition").then(rules.differentiate, h, name="f_h")
+    bend = pull.then(rules.differentiate, h, name="f_{hh}")
+    field = Line("0", pull.expr - slope, origin="definition").then(rules.solve_linear, h, name="h")
+    held = end.then(rules.substitute, {h: field.expr, curvature: bend.expr}, name="B", uses=[bend, field])
+    mean = held.then(multiply_out).then(rules.substitute, {slope: force / share})
+    total = Line(r"\mathbb{E} M", (1 - share) * first + share * second, origin="definition")
+    filled = total.then(rules.substitute, {first: free.expr, second: mean.expr}, uses=[free, mean])
+    return filled.then(multiply_out).then(rules.solve_linear, share, name="p")
 
 
 class Parts(NamedTuple):

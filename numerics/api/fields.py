@@ -18,12 +18,13 @@ _MOST_DIGITS, _MOST_IN_FULL = 30, 12
 
 
 def field_maximum(
-    covariance: sp.Lambda, ansatz: str = "1rsb", *, weights: str = "spherical", digits: int = DEFAULT_DIGITS
+    covariance: sp.Lambda, ansatz: str = "1rsb", *, weights: str = "spherical", digits: int | None = None
 ) -> Mpf:
     """The maximum, per dimension, of a Gaussian field with the covariance d·ξ(q), at up to four steps.
 
     `covariance` is ξ, with a finite slope at 1. `weights` is "spherical" or "binary". Raises `NoSolution` where fewer
-    steps are already exact. The Sherrington–Kirkpatrick model, below, also takes "full", to 12 digits.
+    steps are already exact. The Sherrington–Kirkpatrick model, below, also takes "full". There are 15 `digits` unless
+    you ask for others, and at most 12 at "full".
 
     >>> import sympy as sp
     >>> q = sp.Symbol("q")
@@ -34,7 +35,7 @@ def field_maximum(
     steps = None if ansatz == "full" else _ANSATZES.index(ansatz)
     binary = inputs.choice("weights", weights, ("spherical", "binary")) == "binary"
     most = _MOST_DIGITS if ansatz != "full" else _MOST_IN_FULL
-    digits = inputs.count("digits", min(digits, most) if digits == DEFAULT_DIGITS else digits, most)
+    digits = inputs.count("digits", min(DEFAULT_DIGITS, most) if digits is None else digits, most)
 
     import sympy as sp
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 from numerics.api.records import Record
 from numerics.errors import Status
@@ -36,18 +35,7 @@ def injectivity(ansatz: str = "full", *, digits: int | str = 10) -> Injectivity:
     ansatz = inputs.choice("ansatz", ansatz, _MOST_DIGITS)
     wanted = inputs.count("digits", digits, _MOST_DIGITS[ansatz], f" for ansatz {ansatz}")
 
-    from derivations.model import Model
-    from numerics.engine import refine
-    from numerics.problems.solve import solve
-    from numerics.problems.task import Setup, Task
+    from numerics.problems.injectivity import threshold
 
-    statuses = []
-
-    def shortfall(alpha: Mpf, places: int) -> Mpf:
-        ratio = Fraction(alpha.context.nstr(alpha, places + 5))
-        _, solution, status = solve(Task(Setup(Model()), "energy", ansatz, places, ratio))
-        statuses.append(status)
-        return 1 - alpha.context.mpf(solution.value)
-
-    root = refine.sign_change(shortfall, (6, 8), wanted, "the injectivity threshold", spare=0.7, guard=2)
-    return Injectivity(wanted, ansatz, rounded(root, wanted), statuses[-1])
+    root, status = threshold(ansatz, wanted)
+    return Injectivity(wanted, ansatz, rounded(root, wanted), status)

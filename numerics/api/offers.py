@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from numerics.io.definitions import MARGINS, NEGATIVE_ENTROPY
+from numerics.io.definitions import MARGINS, NEGATIVE_ENTROPY, ONE_STEP_SLIVER
 from numerics.io.inputs import DEFAULT_DIGITS
 
 # The kinds of loss. The first is the step cost at a margin in range, with spherical or binary weights.
@@ -77,7 +77,7 @@ WARM_ORTHOGONAL = (
 
 OFFERS = (
     Offer(ENERGY, SPHERE, IID, PAPER, RS, 1000, (None, "1e100"), "1e-12", True),
-    Offer(ENERGY, SPHERE, IID, PAPER, ONE, 100, (None, "1e100"), "1e-4", True),
+    Offer(ENERGY, SPHERE, IID, PAPER, ONE, 100, (None, "1e100"), ONE_STEP_SLIVER, True),
     Offer(ENERGY, SPHERE, IID, PAPER, TWO, 40, (None, "1e8"), "1e-3"),
     Offer(ENERGY, SPHERE, IID, PAPER, MORE, 25, (None, "1e8"), "1e-3"),
     Offer(ENERGY, SPHERE, IID, PAPER, FULL, 12, (None, "1e8"), "1e-3"),

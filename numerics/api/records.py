@@ -5,11 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, fields, replace
 from decimal import (
-    MAX_EMAX,
-    MIN_EMIN,
     ROUND_CEILING,
     ROUND_FLOOR,
-    Context,
     Decimal,
 )
 from fractions import Fraction
@@ -19,7 +16,7 @@ from mpmath import libmp
 
 from numerics.errors import NoSolution, Status
 from numerics.io.inputs import exact_text
-from numerics.io.rounding import DECIMAL, SPARE_DIGITS, Mpf, Rounded, decimal, rounded
+from numerics.io.rounding import DECIMAL, SPARE_DIGITS, Mpf, Rounded, bound, decimal, rounded
 
 if TYPE_CHECKING:
     from numerics.engine.refine import Solution
@@ -39,18 +36,14 @@ def _exactly(value: Mpf) -> Fraction:
 
 def outwards(ends: tuple[Fraction, Fraction], digits: int) -> list[Mpf]:
     """Rounded outwards, with all `digits` digits."""
-    bounds = []
-    for end, rounding in zip(ends, (ROUND_FLOOR, ROUND_CEILING), strict=True):
-        short = Context(digits, rounding, MIN_EMIN, MAX_EMAX).divide(end.numerator, end.denominator)
-        bounds.append(Rounded(f"{short:.{digits - 1}e}" if short else "0", rounding))
-    return bounds
+    return [bound(end, digits, rounding) for end, rounding in zip(ends, _ENDS.values(), strict=True)]
 
 
 def _implied(text: str, bounds: list[Mpf]) -> bool:
     """Whether everything between the bounds is within one unit in the last place of `text`. A bare 0 is exact."""
     shown = Decimal(text)
     unit = Fraction(10) ** int(shown.as_tuple().exponent) if shown else 0
-    return all(abs(_exactly(bound) - Fraction(shown)) <= unit for bound in bounds)
+    return all(abs(_exactly(end) - Fraction(shown)) <= unit for end in bounds)
 
 
 def named_ends(row: dict[str, Any]) -> dict[str, Any]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
+
+import mpmath
 
 from numerics.api.records import Record
 from numerics.api.request import Request
 from numerics.errors import InputError, NoSolution, Status
 from numerics.io.inputs import ENGINES, Real
-from numerics.io.rounding import Mpf, Rounded
+from numerics.io.rounding import Mpf, Rounded, digits_above, rounded
 
 _DIGITS, _OF_THE_STATE = 4, 10
 _MOST_LEFT_OUT = 0.2  # of the stabilities
@@ -57,10 +58,11 @@ class Stabilities(Record):
 
 def _shown(coarse: float, fine: float, least: float = 0) -> Rounded | None:
     """To its digits, with a last place no smaller than `least`, if the two agree in them."""
-    unit = max(least, 10.0 ** (math.floor(math.log10(abs(fine))) + 1 - _DIGITS) if fine else 0)
-    if abs(fine - coarse) > unit / 2:
-        return None
-    return Rounded(f"{round(fine / unit)}e{round(math.log10(unit))}" if unit and fine > unit / 2 else "0")
+    if fine <= least / 2:
+        return Rounded("0") if abs(fine - coarse) <= least / 2 else None
+    fine = max(fine, least)
+    digits = min(_DIGITS, digits_above(fine, least))
+    return rounded(mpmath.mpf(fine), digits) if digits_above(fine, 2 * abs(fine - coarse)) >= digits else None
 
 
 def stabilities(alpha: Real, ansatz: str = "full", *, kappa: Real = 0) -> Stabilities:

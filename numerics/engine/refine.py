@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from derivations.functional import AnyFunctional, Functional
-from numerics.engine.arithmetic import DOUBLE, Mpf, Precision, Unresolved, context
+from numerics.engine.arithmetic import CONFIRMING, DOUBLE, LONG, Mpf, Precision, Unresolved, context
 from numerics.engine.chart import Chart
 from numerics.engine.newton import Diverged
 from numerics.engine.problem import GUARDS, Located, Problem
@@ -41,7 +41,7 @@ class Solution:
     """A stationary value, with the observables and order parameters there.
 
     `known` has the digits of each order parameter where they are fewer than the value's. Full RSB has an `error`, and
-    from Parisi's equation the `profiles` of its two discretisations.
+    from Parisi's equation the `optima` on its two discretisations.
     """
 
     value: Mpf
@@ -50,7 +50,7 @@ class Solution:
     source: Source | None = None
     known: dict[str, Any] = field(default_factory=dict)
     error: Mpf | None = None
-    profiles: tuple[Any, ...] = ()
+    optima: tuple[Any, ...] = ()
 
     @property
     def values(self) -> Parameters:
@@ -73,12 +73,18 @@ def _scaled(hessian: list[list[Mpf]], digits: int) -> tuple[Any, list[Mpf]]:
     """The Hessian with a unit diagonal, and the scale of each variable that makes it so."""
     mp = context(digits)
     scale = [1 / mp.sqrt(abs(row[k]) or max(map(abs, row))) for k, row in enumerate(hessian)]
-    return mp.diag(scale) * mp.matrix(hessian) * mp.diag(scale), scale
+    rows = zip(scale, hessian, strict=True)
+    return [[a * entry * b for entry, b in zip(row, scale, strict=True)] for a, row in rows], scale
 
 
 def _newton_point(point: list[Mpf], gradient: list[Mpf], hessian: list[list[Mpf]], digits: int) -> list[Mpf]:
-    mp, (matrix, scale) = context(digits), _scaled(hessian, digits)
-    step = mp.lu_solve(matrix, [s * slope for s, slope in zip(scale, gradient, strict=True)])
+    mp, (matrix, scale) = context(max(digits, 20)), _scaled(hessian, digits)
+    slopes = [s * slope for s, slope in zip(scale, gradient, strict=True)]
+    step = (
+        mp.lu_solve(mp.matrix(matrix), slopes)
+        if digits >= 20
+        else np.linalg.solve(np.array(matrix, float), np.array(slopes, float)).tolist()
+    )
     return [mp.mpf(value) - s * move for value, s, move in zip(point, scale, step, strict=True)]
 
 
@@ -86,7 +92,7 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
     """Newton's method at doubling precision.
 
     It stops when two passes at full precision, on different grids and with different guard digits, agree in
-    everything reported, and the second no longer moves the point.
+    everything reported, and the second no longer moves the point. Up to ten digits, two in machine numbers are tried first.
     """
     system, target = problem.system, digits + SPARE
     point, guard = problem.point(located, parameters), max(2, GUARDS[located.level])
@@ -96,10 +102,12 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
         # For a few digits more, the Hessian in float64 is enough.
         with suppress(Unresolved):
             hessian, hessian_known = system.evaluate(point, parameters, DOUBLE, hessian=True).hessian, known
+    quick = list(CONFIRMING if hessian and problem.machine == (DOUBLE, LONG) and target <= 13 else ())
     previous: list[Mpf] | None = None
     for _ in range(_MOST_PASSES):
         working = min(target, math.ceil(2.2 * known))
-        precision = Precision.of(problem.engine, working, guard)
+        precision = quick.pop(0) if quick else Precision.of(problem.engine, working, guard)
+        is_quick = precision in CONFIRMING
         fresh = not hessian_known or known + hessian_known < min(target, 1.5 * known)
         try:
             found = system.evaluate(point, parameters, precision, hessian=fresh)
@@ -109,13 +117,18 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
             moved = (
                 _newton_point(point, found.gradient, hessian, precision.arithmetic.digits) if point else []
             )
-        except (Unresolved, ZeroDivisionError):
-            if (guard := 2 * guard + 5) > _LARGEST_GUARD:
+        except (Unresolved, ZeroDivisionError, np.linalg.LinAlgError):
+            quick = []
+            if not is_quick and (guard := 2 * guard + 5) > _LARGEST_GUARD:
                 break
             continue
         settled = min(
             _agreement(point, moved, [name in problem.auxiliary for name in system.names]), working + guard
         )
+        if is_quick and settled < (known - 2 if quick else target):
+            # Too many digits cancel for machine numbers.
+            quick, previous = [], None
+            continue
         if settled < 3:
             break
         hessian_known = min(settled, working) if fresh else hessian_known
@@ -132,7 +145,7 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
                     shown,
                     Source(form, {**parameters, **named}, problem.morse_index),
                 )
-            guard += 4  # enough to change the order of the quadrature rule
+            guard += 4 * (not is_quick)  # enough to change the order of the quadrature rule
             if settled < min(known, target) - 3:
                 # The step is longer than Newton's method promised: the last grid or the Hessian is too coarse.
                 guard, hessian_known = guard + max(2, guard // 2), 0.0
@@ -144,7 +157,11 @@ def refine(problem: Problem, parameters: Parameters, located: Located, digits: i
 def negative_curvatures(hessian: list[list[Mpf]], digits: int, flat: float = 0) -> int:
     """The Morse index. Raises `Unresolved` if a scaled eigenvalue is within `flat` of zero."""
     if all(map(any, hessian)):
-        curvatures = context(digits).eigsy(_scaled(hessian, digits)[0], eigvals_only=True) if hessian else []
+        mp, matrix = context(digits), _scaled(hessian, digits)[0]
+        rough = np.array(matrix, float).reshape(len(matrix), len(matrix)).clip(-1e100, 1e100)
+        curvatures = np.linalg.eigvalsh(rough).tolist()
+        if any(abs(value) < 1e-9 * np.abs(rough).max() for value in curvatures):
+            curvatures = mp.eigsy(mp.matrix(matrix), eigvals_only=True)
         if all(abs(value) > flat for value in curvatures):
             return sum(value < 0 for value in curvatures)
     raise Unresolved("the functional is flat here")
@@ -214,6 +231,27 @@ def allowed_error(value: float, digits: int, observed: Callable[[float], dict[st
     units = 10.0 ** (np.floor(np.log10(np.abs(reported))) + 1 - digits)
     shares = np.clip(np.abs(reported / units % 1 - 0.5), 10.0 ** min(0, digits - _USUAL_DIGITS) / 3, 1 / 3)
     return float(np.min(shares * units * np.abs(step / (moved - reported))))
+
+
+class Estimate(NamedTuple):
+    """A limit in float64, and what it was found from."""
+
+    value: float
+    error: float
+    source: Any = None
+
+
+def good_enough(
+    estimates: Iterable[Estimate], digits: int, observed: Callable[[float], dict[str, float]], name: str
+) -> Iterator[Estimate]:
+    """Those whose error is allowed. Raises if none is."""
+    found = False
+    for estimate in estimates:
+        if math.isfinite(estimate.error) and estimate.error < allowed_error(estimate.value, digits, observed):
+            found = True
+            yield estimate
+    if not found:
+        raise NoSolution(f"{name} did not settle to {digits} digits", advice=FEWER_DIGITS)
 
 
 def sign_change(

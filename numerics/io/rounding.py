@@ -17,6 +17,7 @@ from decimal import (
     Decimal,
     localcontext,
 )
+from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
 import mpmath
@@ -138,3 +139,14 @@ def rounded(value: Mpf, digits: int) -> Mpf:
     elif number != value and (number > value) == (value > 0):
         number.rounding = ROUND_HALF_DOWN
     return number
+
+
+def bound(value: Fraction, digits: int, rounding: str) -> Rounded:
+    """Rounded by ROUND_FLOOR or ROUND_CEILING, with all `digits` digits."""
+    short = Context(digits, rounding, MIN_EMIN, MAX_EMAX).divide(value.numerator, value.denominator)
+    return Rounded(f"{short:.{digits - 1}e}" if short else "0", rounding)
+
+
+def digits_above(value: float, error: float) -> int:
+    """Those of a positive value whose place is at least the `error`."""
+    return math.floor(math.log10(value)) + 1 - math.ceil(math.log10(error + 1e-300))

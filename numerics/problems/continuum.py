@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import islice, pairwise, starmap
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,28 +16,20 @@ from derivations.replica import continuum
 from derivations.replica.continuum import Parts, curvature, height, phi, slope, thickness
 from derivations.symbols import chi
 from numerics.engine import refine
-from numerics.engine.arithmetic import FLOAT64, Array, Unresolved, to_mpf
+from numerics.engine.arithmetic import FLOAT64, Array, to_mpf
 from numerics.engine.compile.gateway import straight
 from numerics.engine.parisi import levels, readout
 from numerics.engine.parisi.flow import Equation
 from numerics.engine.parisi.nodes import Bend
-from numerics.engine.parisi.optimum import Objective, Point, point_at
+from numerics.engine.parisi.optimum import Objective, Point
 from numerics.engine.parisi.profile import Profile
 from numerics.engine.recursion.cascade import innermost
 from numerics.engine.refine import Solution
-from numerics.errors import FEWER_DIGITS, NoSolution
+from numerics.errors import Status
+from numerics.problems.task import status_of
 
-_DIGITS_OF_POINT, _MOST_POLISHING = 4, 5
-_LAST_FOR_POINT = levels.LEVELS[
-    4
-].grid.spacing  # up to this grid, one more is taken for the order parameters alone
-
-
-class Limit(NamedTuple):
-    """A solution, and whether it passes the test of marginal stability."""
-
-    solution: Solution
-    is_marginal: bool
+_DIGITS_OF_POINT = 4
+_LAST_FOR_POINT = 4  # the finest level that is taken for the order parameters alone
 
 
 def equation(parts: Parts, bends: Callable[..., Sequence[Bend]]) -> Equation:
@@ -46,10 +37,12 @@ def equation(parts: Parts, bends: Callable[..., Sequence[Bend]]) -> Equation:
     rate = straight([continuum.rate().expr], [slope, curvature, height], orders)
     integrand = straight([parts.volume.expr], [phi], [(), (phi,), (phi, phi)])
     growth = straight([continuum.growth().expr], [curvature])
+    stiffness = straight([continuum.stiffness().expr], [curvature])
     end = innermost(parts.last, [chi, height], [thickness])
     return Equation(
         lambda *values: rate(FLOAT64, *values),
         lambda values: growth(FLOAT64, values)[0],
+        lambda values: stiffness(FLOAT64, values)[0],
         lambda fields, tail, *varying: end.table(FLOAT64, [*varying, tail], fields, 2),
         lambda values: np.broadcast_arrays(*integrand(FLOAT64, values), values)[:3],
         bends,
@@ -71,26 +64,32 @@ def perceptron(quantity: str) -> Equation:
     return equation(continuum.perceptron(quantity), _wall_and_kink if quantity == "energy" else _wall)
 
 
-def _solution(
-    value: float, error: float, observables: dict[str, float], found: readout.Confirmed
-) -> Solution:
+def _solution(estimate: refine.Estimate, observables: dict[str, float], found: readout.Confirmed) -> Solution:
     def exact(number: Any) -> Any:
         return list(map(exact, number)) if isinstance(number, list) else to_mpf(number, 30)
 
     observables, point = (
         {name: exact(part) for name, part in each.items()} for each in (observables, found.point)
     )
-    return Solution(exact(value), observables, point, known=found.known, error=exact(error))
+    return Solution(
+        exact(estimate.value),
+        observables,
+        point,
+        known=found.known,
+        error=exact(estimate.error),
+        optima=estimate.source,
+    )
 
 
-def _is_marginal(objective: Objective, top: Point) -> bool:
-    """The climb ends when the value is reached. Where that hardly depends on y, the replicon needs a few more steps."""
-    with suppress(Unresolved):
-        for _ in range(_MOST_POLISHING):
-            if readout.is_marginal(top):
-                return True
-            top = point_at(objective, top.moved(1), top.flow.grid, top.flow)
-    return False
+def status(solution: Solution) -> Status:
+    """By marginal stability."""
+    with threadpool_limits(1):
+        return status_of(readout.ends_marginal(solution.optima[-1]) or None)
+
+
+def _estimate(coarse: Point, fine: Point) -> refine.Estimate:
+    error = max(abs(fine.value - coarse.value), fine.unit * (fine.noise / 4 + fine.loss))
+    return refine.Estimate(abs(fine.value), error, (coarse, fine))
 
 
 # The matrices are small, and threads only get in each other's way.
@@ -101,30 +100,22 @@ def _limit(
     digits: int,
     read: Callable[[Profile, Profile, int], readout.Confirmed],
     observed: Callable[[float], dict[str, float]] = lambda _: {},
-) -> Limit:
+) -> Solution:
     """From the first two optima in a row that agree. The value is a positive one."""
 
     def allowed(value: float) -> float:
         return refine.allowed_error(abs(value), digits, observed)
 
-    optima = levels.optima(objective, seed, allowed)
-    limit = None
-    for coarse, fine in pairwise(optima):
-        value = abs(fine.value)
-        error = max(abs(fine.value - coarse.value), fine.unit * (fine.noise / 4 + fine.loss))
-        if error >= allowed(value):
-            continue
-        profiles, is_extra = (coarse.moved(1), fine.moved(1)), bool(limit)
-        found = read(*profiles, min(digits, _DIGITS_OF_POINT))
-        solution = replace(_solution(value, error, observed(value), found), profiles=profiles)
-        limit = Limit(solution, _is_marginal(objective, fine))
+    estimates = starmap(_estimate, pairwise(levels.optima(objective, seed, allowed)))
+    # If that pair leaves the order parameters short of their digits, the next one is taken too.
+    for estimate in islice(refine.good_enough(estimates, digits, observed, "Parisi's equation"), 2):
+        coarse, fine = estimate.source
+        found = read(coarse.moved(1), fine.moved(1), min(digits, _DIGITS_OF_POINT))
         has_chi = found.point.get("chi") == 0 or found.known.get("chi", 0) >= _DIGITS_OF_POINT
-        is_last = is_extra or fine.flow.grid.spacing <= _LAST_FOR_POINT or digits < _DIGITS_OF_POINT
-        if is_last or (has_chi and found.has_y):
+        is_last = fine.flow.grid.spacing <= levels.LEVELS[_LAST_FOR_POINT].grid.spacing
+        if is_last or digits < _DIGITS_OF_POINT or (has_chi and found.has_y):
             break
-    if not limit:
-        raise NoSolution(f"Parisi's equation did not settle to {digits} digits", advice=FEWER_DIGITS)
-    return limit
+    return _solution(estimate, observed(estimate.value), found)
 
 
 def _jammed(found: readout.Confirmed) -> readout.Confirmed:
@@ -139,7 +130,7 @@ def ground_state(
     one_step: Mapping[str, float],
     digits: int,
     observed: Callable[[float], dict[str, float]],
-) -> Limit:
+) -> Solution:
     """From the order parameters of a 1RSB solution near by."""
 
     def read(coarse: Profile, fine: Profile, least: int) -> readout.Confirmed:
@@ -160,7 +151,7 @@ def _normalised(profile: Profile) -> Profile:
     return profile.having(profile.chi / total, profile.coefficients / total)
 
 
-def capacity(margin: Fraction, one_step: Mapping[str, float], digits: int) -> Limit:
+def capacity(margin: Fraction, one_step: Mapping[str, float], digits: int) -> Solution:
     """At a negative margin. There χ and y have no scale, and that of φ is set to 1."""
 
     def read(coarse: Profile, fine: Profile, least: int) -> readout.Confirmed:
@@ -171,7 +162,7 @@ def capacity(margin: Fraction, one_step: Mapping[str, float], digits: int) -> Li
     return _limit(objective, seed, digits, read)
 
 
-def spin_glass(parts: Parts, one_step: Mapping[str, float], digits: int) -> Limit:
+def spin_glass(parts: Parts, one_step: Mapping[str, float], digits: int) -> Solution:
     """Its field term starts from |h|, which has no χ."""
     objective = Objective(equation(parts, lambda values, _: [Bend(0 * values, 2)]), -1, fixed_chi=True)
     seed = levels.from_one_step(0, float(one_step["y1"]), float(1 - one_step["q0"]))

@@ -23,7 +23,7 @@ from numerics.engine.problem import Problem, locate
 from numerics.engine.refine import Solution
 from numerics.engine.system import system
 from numerics.errors import InputError, advising
-from numerics.problems import continuum, staircase
+from numerics.problems import staircase
 
 _EASY_LOGARITHM = 5  # at this log α the seeds find up to four steps
 
@@ -48,12 +48,14 @@ def _problem(functional: Functional, steps: int, engine: str) -> tuple[Problem, 
 
 
 def _spin_glass(covariance: sp.Lambda, digits: int, engine: str) -> Solution:
+    from numerics.problems import continuum  # SciPy's banded solver is slow to import
+
     if sp.expand(covariance(gaussian_field.q).diff()) != gaussian_field.q:
         raise InputError(
             "ansatz full is offered for the Sherrington–Kirkpatrick model, whose covariance is q**2/2"
         )
     parts = spin_glass(gaussian_field.maximum(covariance, BINARY, 1).derivation)
-    return continuum.spin_glass(parts, maximum(covariance, BINARY, 1, 10, engine).point, digits).solution
+    return continuum.spin_glass(parts, maximum(covariance, BINARY, 1, 10, engine).point, digits)
 
 
 @exclusive

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -17,7 +17,8 @@ from numerics.engine.continuation import Stride, towards, track
 from numerics.engine.problem import Located
 from numerics.engine.refine import Solution
 from numerics.errors import InputError, NoSolution, Status
-from numerics.problems import capacity, continuum, replicons, staircase
+from numerics.io.definitions import ONE_STEP_SLIVER
+from numerics.problems import capacity, replicons, staircase
 from numerics.problems import ground_state as one_step
 from numerics.problems.staircase import Functionals, Optimum
 from numerics.problems.task import Outcome, Setup, Task
@@ -25,6 +26,7 @@ from numerics.problems.task import Outcome, Setup, Task
 # Closer to κ = 0, the gain from a step at the capacity drowns in the rounding noise of the search.
 _LEAST_NEGATIVE = Fraction(-1, 20)
 _CLEAR = 1.05  # of the 1RSB capacity: from here up, every ansatz has a solution to start from
+_FAINTEST = 5e-16  # the least gain from a step that shows in float64, as measured with the step cost
 _DESCENT = Stride(0.4, 0.02, 2, (1,))
 
 
@@ -35,7 +37,10 @@ def _steps(task: Task) -> int | None:
 @lru_cache(maxsize=16)
 def functionals_of(setup: Setup, quantity: Quantity) -> Functionals:
     return Functionals(
-        partial(formulate, setup.model, quantity=quantity), 1 if quantity == "energy" else -1, setup.centrings
+        partial(formulate, setup.model, quantity=quantity),
+        1 if quantity == "energy" else -1,
+        setup.centrings,
+        _FAINTEST * setup.has_known_seeds,
     )
 
 
@@ -44,12 +49,17 @@ def _is_continuous(setup: Setup, steps: int | None) -> bool:
     return not steps and setup.has_known_seeds
 
 
-def _status(marginal: bool) -> Status:
-    return "stable" if marginal else "undetermined"
+def _status(setup: Setup, steps: int | None, found: Solution, is_unstable: Callable[[], bool]) -> Status:
+    """Finitely many steps are a bound if their innermost replicon is negative. An extrapolation of them has no test."""
+    if _is_continuous(setup, steps):
+        from numerics.problems import continuum
+
+        return continuum.status(found)
+    return "stable" if not steps else "bound" if is_unstable() else "undetermined"
 
 
-@lru_cache(maxsize=64)
-def _capacity(setup: Setup, steps: int | None, digits: int) -> tuple[Solution, Status]:
+@lru_cache(maxsize=8)
+def _capacity(setup: Setup, steps: int | None, digits: int) -> Solution:
     """The k-RSB capacity, seeded from 1RSB. RS must be unstable."""
     if _is_faint(setup):
         raise InputError(
@@ -57,15 +67,13 @@ def _capacity(setup: Setup, steps: int | None, digits: int) -> tuple[Solution, S
         )
     start = capacity.solution(setup, 1, 10).point
     if _is_continuous(setup, steps):
-        limit = continuum.capacity(setup.margin, start, digits)
-        return limit.solution, _status(limit.is_marginal)
+        from numerics.problems import continuum  # SciPy's banded solver is slow to import
+
+        return continuum.capacity(setup.margin, start, digits)
     optima = staircase.ladder(
         functionals_of(setup, "capacity"), setup.given(), (start["Omega"], 1 - start["q0"]), steps
     )
-    found = staircase.solution(optima, steps, digits, setup.engine)
-    return found, "stable" if not steps else "bound" if replicons.contacts(
-        setup, found
-    ) < 0 else "undetermined"
+    return staircase.solution(optima, steps, digits, setup.engine)
 
 
 def _is_faint(setup: Setup) -> bool:
@@ -77,11 +85,14 @@ def capacity_of(task: Task) -> Outcome:
     capacity.require_finite(setup)
     if capacity.holds_at_rs(setup):
         return Outcome("rs", capacity.solution(setup, 0, task.digits), "stable")
-    return Outcome(str(task.ansatz), *_capacity(setup, _steps(task), task.digits))
+    found = _capacity(setup, steps := _steps(task), task.digits)
+    return Outcome(
+        str(task.ansatz), found, _status(setup, steps, found, lambda: replicons.contacts(setup, found) < 0)
+    )
 
 
 def _first_step(task: Task, alpha: Fraction) -> Outcome:
-    return one_step.solve(replace(task, ansatz="1rsb", alpha=alpha, digits=10, sliver="1e-4"))
+    return one_step.solve(replace(task, ansatz="1rsb", alpha=alpha, digits=10, sliver=ONE_STEP_SLIVER))
 
 
 def ladder(task: Task, alpha: Fraction) -> Iterator[Optimum]:
@@ -125,7 +136,7 @@ def _edge(task: Task) -> tuple[Mpf, Fraction] | None:
         return edge, alpha
     # At a faint margin, further steps lower the 1RSB capacity by far less than the doubt.
     if exact := not _is_faint(setup):
-        edge = _capacity(setup, steps, 8 if steps else 6)[0].value
+        edge = _capacity(setup, steps, 8 if steps else 6).value
     excess = to_mpf(alpha, 40) / edge - 1
     capacity.require_clear(edge, excess, str(task.ansatz), task.sliver, 6, 1e-7 if steps and exact else 1e-5)
     return (edge, clear) if excess > 0 else None
@@ -153,20 +164,16 @@ def ground_state(task: Task) -> Outcome:
         return {"rademacher": complexity(FLOAT64, energy, float(alpha))[0]} if shown else {}
 
     if _is_continuous(setup, steps):
+        from numerics.problems import continuum
+
         # Just above its capacity, full RSB resembles 1RSB just above its own.
         stretch = capacity.solution(setup, 1).value / edge if origin > alpha else 1
         seed = _first_step(task, alpha * Fraction(float(stretch))).solution.point
-        limit = continuum.ground_state(alpha, setup.margin, seed, task.digits, observed)
-        return Outcome("full", limit.solution, _status(limit.is_marginal))
-    optima = ladder(task, origin)
-    if origin > alpha:
-        optima = (_descended(optimum, alpha, edge) for optimum in (list(optima)[-1:] if steps else optima))
-    solution = staircase.solution(optima, steps, task.digits, setup.engine, observed)
-    status: Status = (
-        "stable"
-        if not steps
-        else "bound"
-        if replicons.jumps(setup, solution.point["chi"])
-        else "undetermined"
-    )
+        solution = continuum.ground_state(alpha, setup.margin, seed, task.digits, observed)
+    else:
+        optima = ladder(task, origin)
+        if origin > alpha:
+            optima = (_descended(top, alpha, edge) for top in (list(optima)[-1:] if steps else optima))
+        solution = staircase.solution(optima, steps, task.digits, setup.engine, observed)
+    status = _status(setup, steps, solution, lambda: replicons.jumps(setup, solution.point["chi"]))
     return Outcome(str(task.ansatz), solution, status)

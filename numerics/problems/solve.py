@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from decimal import ROUND_FLOOR, Context
+from decimal import ROUND_FLOOR
 
-from numerics.engine.arithmetic import exclusive
+from numerics.engine.arithmetic import exclusive, to_fraction
 from numerics.errors import FEWER_DIGITS, InSliver, NoSolution, RefusedPoint, advising
-from numerics.io.rounding import decimal
+from numerics.io.definitions import ONE_STEP_SLIVER
+from numerics.io.rounding import bound
 from numerics.problems import capacity, ground_state, thermal
 from numerics.problems.task import Outcome, Task
 
@@ -19,15 +20,15 @@ def _has_many_steps(task: Task) -> bool:
 
 def _what_to_try(task: Task) -> str:
     """If the search fails."""
-    setup, bound = task.setup, "ansatz rs, which gives a bound"
+    setup, symmetric = task.setup, "ansatz rs, which gives a bound"
     if _has_many_steps(task):
         return "use an ansatz with fewer steps, such as 1rsb"
     if task.ansatz == "2rsb":
         return "use ansatz frozen, which gives a lower bound"
     if task.quantity == "free_energy":
-        return f"use {bound}" if task.ansatz == "1rsb" else "try a smaller beta or alpha"
+        return f"use {symmetric}" if task.ansatz == "1rsb" else "try a smaller beta or alpha"
     unknown = setup.is_discrete and not setup.has_known_seeds
-    options = [bound] * (task.ansatz != "rs" and not setup.is_discrete)
+    options = [symmetric] * (task.ansatz != "rs" and not setup.is_discrete)
     if task.quantity == "energy":
         options += (
             ["a smaller alpha", "a finite beta"] if unknown else ["an alpha further above the capacity"]
@@ -42,7 +43,7 @@ def _dispatched(task: Task) -> Outcome:
     if task.quantity == "free_energy":
         return thermal.solve(task)
     if _has_many_steps(task):
-        from numerics.problems import many_steps  # SciPy's splines are slow to import
+        from numerics.problems import many_steps  # SciPy is slow to import
 
         return (many_steps.ground_state if task.quantity == "energy" else many_steps.capacity_of)(task)
     return (ground_state if task.quantity == "energy" else capacity).solve(task)
@@ -50,11 +51,10 @@ def _dispatched(task: Task) -> Outcome:
 
 def _lower_bound(task: Task) -> str:
     """Words for the best one that fewer steps give on the sphere, in the sliver above a capacity."""
-    for ansatz, sliver in (("1rsb", "1e-4"), ("rs", Task.sliver))[not _has_many_steps(task) :]:
+    for ansatz, sliver in (("1rsb", ONE_STEP_SLIVER), ("rs", Task.sliver))[not _has_many_steps(task) :]:
         with suppress(RefusedPoint, NoSolution):
             energy = _dispatched(replace(task, ansatz=ansatz, digits=10, sliver=sliver)).solution.value
-            bound = Context(6, ROUND_FLOOR).create_decimal(decimal(energy, 10))
-            return f"; here the energy is at least {bound:g}, which ansatz {ansatz} gives"
+            return f"; here the energy is at least {bound(to_fraction(energy), 6, ROUND_FLOOR)}, which ansatz {ansatz} gives"
     return ""
 
 

@@ -1,11 +1,10 @@
 """The law of the stabilities in a ground state of the sphere with the step cost, from the forward equation.
 
-At q = 1 a sample's field h becomes its stability, unless it lies within √(2χ) below the margin: then it is pushed on to it.
+At q = 1 a sample's field h becomes its stability, unless it lies just below the margin: then it is pushed on to it.
 """
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -13,13 +12,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from numerics.engine.arithmetic import Array, Unresolved
+from derivations.replica.continuum import contacts, force, pushed
+from derivations.symbols import alpha as alpha_symbol
+from derivations.symbols import chi as chi_symbol
+from derivations.symbols import kappa as kappa_symbol
+from numerics.engine.arithmetic import FLOAT64, Array, Unresolved
+from numerics.engine.compile.gateway import straight
 from numerics.engine.parisi.flow import Flow, Grid, flow_of
 from numerics.engine.parisi.levels import LEVELS
 from numerics.engine.parisi.nodes import Bend
 from numerics.engine.parisi.profile import Piece, Profile
 from numerics.engine.refine import Solution
 from numerics.errors import NoSolution
+from numerics.io.rounding import rounded
 from numerics.problems import continuum
 
 PLACES = 4  # of the density
@@ -36,6 +41,10 @@ class Law(NamedTuple):
     gap: float
     z: Array
     density: Array
+
+
+def _gap(chi: float) -> float:
+    return float(straight([pushed().upper - pushed().lower], [chi_symbol])(FLOAT64, chi)[0])
 
 
 def _flat(lower: float, upper: float, y: float) -> Piece:
@@ -62,14 +71,14 @@ def _flow(profile: Profile, margin: float, grid: Grid) -> Flow:
     def bends(phi: Array, entropy: Array) -> list[Bend]:
         return [
             *equation.bends(phi, entropy),
-            *[Bend(0 * phi - math.sqrt(2 * left))] * bool(left > 1.2 * profile.chi),
+            *[Bend(0 * phi - _gap(left))] * bool(left > 1.2 * profile.chi),
         ]
 
     return flow_of(replace(equation, bends=bends), profile, grid)
 
 
 def _law(flow: Flow, margin: float, z: Array) -> Law:
-    fields, weights, gap = flow.h[:, 0], flow.laws[0][0], math.sqrt(2 * flow.profile.chi)
+    fields, weights, gap = flow.h[:, 0], flow.laws[0][0], _gap(flow.profile.chi)
     counts = np.arange(len(fields))
     mass, place = (make_interp_spline(counts, values, 7) for values in (weights, fields))
     wanted = np.r_[-gap, 0, z - margin]
@@ -90,25 +99,39 @@ def _places(margin: float, gap: float) -> Array:
     return z[np.abs(z[:, None] - [margin - gap, margin]).min(axis=1) > 5e-5] + 0.0
 
 
+def _profiles(solution: Solution) -> list[Profile]:
+    """Two that differ by what is not known of them. The first staircase has only the digits that its search confirmed."""
+    if solution.optima:
+        return [top.moved(1) for top in solution.optima]
+    if min(np.hstack([PLACES, *solution.known.values()])) < 2:
+        raise NoSolution("the order parameters did not settle", advice="use an ansatz with fewer steps")
+    shorter = {
+        name: np.vectorize(rounded, "O")(value, solution.known[name]) if name in solution.known else value
+        for name, value in solution.point.items()
+    }
+    return [_staircase(shorter), _staircase(solution.point)]
+
+
 def laws(solution: Solution, alpha: Fraction, margin: Fraction) -> tuple[Law, Law]:
     """On two discretisations, the finer one last."""
-    kappa, profiles = float(margin), solution.profiles or (_staircase(solution.point),) * 2
+    kappa, profiles = float(margin), _profiles(solution)
     try:
         flows = [
             _flow(profile, kappa, level.grid) for profile, level in zip(profiles, LEVELS[3:], strict=False)
         ]
     except Unresolved:
         raise NoSolution("the law of the field could not be followed to q = 1") from None
-    z = _places(kappa, math.sqrt(2 * flows[1].profile.chi))
+    z = _places(kappa, _gap(flows[1].profile.chi))
     coarse, fine = (_law(flow, kappa, z) for flow in flows)
-    if not solution.profiles:
+    if not solution.optima:
         return coarse, fine
     if solution.point.get("chi") != 0 and solution.known.get("chi", 0) < PLACES:
         raise NoSolution("chi did not settle, and with it the gap", advice="use an ansatz with a few steps")
 
     def limit(law: Law, flow: Flow) -> Law:
         """The constant end distorts the gap, and the share in it. The sum rule for the contacts gives that share."""
-        chi, force = float(solution.point["chi"]), flow.laws[0][-1] @ flow.steps[-1].slopes[:, -1]
-        return law._replace(gap=math.sqrt(2 * chi), on_margin=1 / float(alpha) - kappa * chi * force)
+        chi = float(solution.point["chi"])
+        share = straight([contacts().expr], [alpha_symbol, kappa_symbol, chi_symbol, force])
+        return law._replace(gap=_gap(chi), on_margin=share(FLOAT64, float(alpha), kappa, chi, flow.force)[0])
 
     return limit(coarse, flows[0]), limit(fine, flows[1])

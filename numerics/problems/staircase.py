@@ -40,7 +40,6 @@ from numerics.progress import progress
 
 TO_THE_LIMIT = (2, 3, 4, 6, 8, 12, 16, 24, 32)
 _MOST_PASSES = 8
-_FAINTEST = 5e-16  # the least gain that shows in float64
 _BESIDE_CENTRE = 5.5  # the coordinate of a small q₀
 
 
@@ -49,11 +48,13 @@ class Functionals:
     """Functionals by their ansatz, in the variables (χ, y₁, …, q₀, …).
 
     There need be no χ. `sense` is 1 for a maximum and −1 for a minimum. `centrings` are as for a `Setup`.
+    A ladder ends early if its last step would gain less than `faintest`.
     """
 
     functional: Callable[[Ansatz], AnyFunctional]
     sense: int = 1
     centrings: tuple[bool, ...] = (False,)
+    faintest: float = 0
 
 
 @lru_cache(maxsize=64)
@@ -187,12 +188,8 @@ def ladder(
         if optimum and better.value <= optimum.value:
             raise NoSolution(f"the search with {more} steps did not improve on {fewer}")
         # The gain from one more step falls as the fifth power of their number.
-        if (
-            optimum
-            and steps
-            and (better.value - optimum.value) * ((more + 0.6) / (steps + 0.6)) ** 5
-            < _FAINTEST * (more < steps)
-        ):
+        least = functionals.faintest * ((steps + 0.6) / (more + 0.6)) ** 5 if steps and more < steps else 0
+        if optimum and better.value - optimum.value < least:
             raise NoSolution(
                 f"the last of {steps} steps would gain less than the search can see",
                 advice=f"use full, or {more}rsb",

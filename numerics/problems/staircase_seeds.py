@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator, make_interp_spline
 
 from numerics.engine.arithmetic import Array
 
@@ -28,6 +27,8 @@ def around_one_step(y: float, tail: float, *chi: float) -> Iterator[Array]:
 
 def _resampled(coordinates: Array, steps: int, kept: int = 0) -> Iterator[Array]:
     """The corners of a solution, spread over more steps. The first few are `kept` where they are."""
+    from scipy.interpolate import PchipInterpolator, make_interp_spline  # slow to import
+
     known = len(coordinates) // 2
     corners, foot = coordinates[: 2 * known].reshape(2, known).T, coordinates[2 * known :]
     outer, corners = corners[:kept], corners[kept:]

@@ -225,3 +225,15 @@ def test_different_solvers_at_once():
         alone = call().to_dict()
         for name in ("energy", "capacity", "overlap", "lower", "upper"):
             assert record.get(name) == alone.get(name)
+
+
+@pytest.mark.parametrize("ansatz", ["rs", "1rsb"])
+@pytest.mark.parametrize(
+    "alpha, kappa", [("2.0003", 0), (4, 0), ("13.2", -1), ("0.1003", 3), ("1e5", 1), ("1e11", 0)]
+)
+def test_digits_from_machine_numbers_are_those_from_arb(alpha, kappa, ansatz):
+    quick, precise = (ground_state(alpha, ansatz, kappa=kappa, digits=digits) for digits in (10, 25))
+    pairs = [(quick.energy, precise.energy)] + [
+        (v, precise.order_parameters[n]) for n, v in quick.order_parameters.items()
+    ]
+    assert [short.text for short, _ in pairs] == [long.shortened(10) if long else "0" for _, long in pairs]

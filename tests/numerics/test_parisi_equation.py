@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
 import reference_values as reference
@@ -31,7 +32,9 @@ from numerics.engine.parisi.optimum import Objective, point_at
 from numerics.engine.parisi.profile import Piece, Profile
 from numerics.engine.parisi.terms import field_term, volume_term
 from numerics.engine.recursion import extrapolation
+from numerics.engine.refine import Solution
 from numerics.problems import continuum, many_steps
+from numerics.problems.stabilities import laws
 from numerics.problems.task import Task
 
 slow = pytest.mark.slow
@@ -54,7 +57,14 @@ def staircase(state):
 def test_every_step_is_checked():
     drifts = [derived.drift(Line("g", g)) for g in (derived.slope, derived.curvature, h * derived.slope)]
     earlier = set(derived.volume().first.whole.steps)
-    for line in (derived.forward(), derived.marginality(), *drifts):
+    for line in (
+        derived.forward(),
+        derived.marginality(),
+        derived.stiffness(),
+        derived.contacts(),
+        derived.drift(derived.balance()),
+        *drifts,
+    ):
         assert all(step.check() for step in set(line.steps) - earlier)
     y, slope, curvature = derived.height, derived.slope, derived.curvature
     assert [line.expr for line in drifts] == [0, -y * curvature**2, y * slope**2 + curvature]
@@ -122,6 +132,8 @@ def test_the_sherrington_kirkpatrick_ground_state():
         abs(field_maximum(sp.Lambda(q, q**2 / 2), "full", weights="binary") - float(reference.SK_FULL))
         < 1e-12
     )
+    with pytest.raises(InputError, match="from 1 to 12"):
+        field_maximum(sp.Lambda(q, q**2 / 2), "full", weights="binary", digits=15)
     with pytest.raises(InputError, match="Sherrington"):
         field_maximum(sp.Lambda(q, q**2 / 2 + q**3), "full", weights="binary")
 
@@ -203,6 +215,23 @@ def test_the_sum_rules_of_the_stabilities(alpha, ansatz, kappa):
     assert float(law.errors) == pytest.approx(float(energy) / alpha, rel=6e-4)
     assert np.trapezoid(density * (z < law.kappa), z) == pytest.approx(float(law.errors), rel=0.01)
     assert not density[(float(law.kappa) - float(law.gap) + 1e-3 < z) & (z < law.kappa)].any()
+
+
+def test_a_staircase_with_few_known_digits_gives_two_laws():
+    point = {
+        "chi": mpmath.mpf("0.1249"),
+        "q": [*map(mpmath.mpf, ("0.76", "0.94"))],
+        "y": [*map(mpmath.mpf, ("3.1", "7.3"))],
+    }
+
+    def laws_with(digits):
+        known = {"chi": digits, "q": [digits] * 2, "y": [digits] * 2}
+        return laws(Solution(1, point=point, known=known), Fraction(4), Fraction(0))
+
+    (rough, fine), (sure, same) = laws_with(2), laws_with(8)
+    assert abs(rough.gap - fine.gap) > 1e-3 and sure.gap == pytest.approx(same.gap, rel=1e-8)
+    with pytest.raises(NoSolution, match="order parameters did not settle"):
+        laws_with(1)
 
 
 def test_at_rs_the_stabilities_are_gaussian(run):

@@ -12,7 +12,10 @@ import numerics
 STORED = json.loads((pinned.HERE / "answers.json").read_text("utf-8"))
 SURFACE = json.loads((pinned.HERE / "surface.json").read_text("utf-8"))
 # Without a method it is still exact wherever it was. It anneals only where the release refused.
-WIDENED = {"numerics.simulate": [["method", "KEYWORD_ONLY", "'exact'"]]}
+WIDENED = {
+    "numerics.simulate": [["method", "KEYWORD_ONLY", "'exact'"]],
+    "numerics.field_maximum": [["digits", "KEYWORD_ONLY", "15"]],
+}
 
 
 def test_the_stored_answers_are_those_of_the_list():

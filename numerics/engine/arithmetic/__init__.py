@@ -16,11 +16,12 @@ from numerics.engine.arithmetic.base import (
 )
 from numerics.engine.arithmetic.machine import FLOAT64, LONG_DOUBLE
 from numerics.engine.arithmetic.precise import multiprecision
-from numerics.engine.arithmetic.precision import DOUBLE, LONG, Precision
+from numerics.engine.arithmetic.precision import CONFIRMING, DOUBLE, LONG, Precision
 
 __all__ = [
     "Arithmetic",
     "Array",
+    "CONFIRMING",
     "DOUBLE",
     "EXCLUSIVE",
     "FLOAT64",

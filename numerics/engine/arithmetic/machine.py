@@ -62,6 +62,8 @@ class Float64(Arithmetic):
 class LongDouble(Float64):
     """On x86 the exponents reach 11 000, so Gaussian tails underflow four times further out."""
 
+    pi = 4 * np.arctan(np.longdouble(1))
+
     def number(self, value: Fraction | Mpf) -> Number:
         high = float(value)
         return np.longdouble(high) + float(value - (Fraction(high) if isinstance(value, Fraction) else high))

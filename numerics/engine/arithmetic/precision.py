@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from numerics.engine.arithmetic.base import Arithmetic
 from numerics.engine.arithmetic.machine import FLOAT64, LONG_DOUBLE
 from numerics.engine.arithmetic.precise import multiprecision
@@ -24,3 +26,7 @@ class Precision:
 
 DOUBLE = Precision(FLOAT64, 11)
 LONG = Precision(LONG_DOUBLE, 13)
+# Two passes that share no grid and no rounding error. On some platforms long double is only double.
+CONFIRMING = (
+    (Precision(FLOAT64, 14), Precision(LONG_DOUBLE, 16)) if np.finfo(np.longdouble).eps < 1e-18 else ()
+)

@@ -38,7 +38,8 @@ class Equation:
     """What a model gives, as functions of arrays.
 
     `rate(f′, f″, y)` is −∂f/∂q, with its derivatives in f′, f″, y, f′f′ and f′y. The average of `growth(f″)` is how fast that
-    of the one in y grows with q. `last(h, t, χ, y)` is f at q = 1 − t if y is constant from there, and `volume(φ)` is the
+    of the one in y grows with q, and that of `stiffness(f″)` is how this moves with φ.
+    `last(h, t, χ, y)` is f at q = 1 − t if y is constant from there, and `volume(φ)` is the
     other term's integrand; each comes with its first and second derivatives in the last arguments.
     `bends(φ, S)`, where S is the integral of 1/φ from q to 1, only place the nodes. `mean` is the field at q = 0, so
     that the sharpest bend can stand at h = 0, where floats are densest.
@@ -46,6 +47,7 @@ class Equation:
 
     rate: Callable[..., Sequence[Array]]
     growth: Callable[[Array], Array]
+    stiffness: Callable[[Array], Array]
     last: Callable[..., Array]
     volume: Callable[..., Sequence[Array]]
     bends: Callable[..., Sequence[Bend]]
@@ -205,6 +207,11 @@ class Flow:
     def lighten(self) -> None:
         """Let go of the factors, which take nearly all the memory. The `laws` must have been found."""
         self.steps = [step._replace(factors=step.pivots[:0]) for step in self.steps]
+
+    @property
+    def force(self) -> float:
+        """The mean of f′, which is the same at every q: the derivative of the `value` in the field at q = 0."""
+        return float(self.laws[0][-1] @ self.steps[-1].slopes[:, -1])
 
     def mean(self, function: Callable[[Array], Array]) -> Array:
         """Of a function of f″ over the field, at each time but the first."""

@@ -119,7 +119,7 @@ def _flat_stretches(piece: Piece, joined: bool) -> list[tuple[float, float]]:
 
 
 def with_flats(profile: Profile, losses: Losses, tolerance: float) -> Profile:
-    """With a flat piece for each stretch in which y is held level, at a loss. The same object if there is none."""
+    """With a flat piece for each stretch in which y is held level, at a loss."""
     pieces: list[Piece] = []
 
     def add(piece: Piece, lower: float, upper: float, flat: bool) -> None:
@@ -131,7 +131,6 @@ def with_flats(profile: Profile, losses: Losses, tolerance: float) -> Profile:
             ]
             pieces.append(Piece.fitted(knots, 0 if flat else piece.degree, piece))
 
-    changed = False
     for place, piece in enumerate(profile.pieces):
         lower, whole = piece.knots[0], [(piece.knots[0], piece.knots[-1])]
         held = [
@@ -146,6 +145,5 @@ def with_flats(profile: Profile, losses: Losses, tolerance: float) -> Profile:
         for start, end in held if piece.degree else whole:
             add(piece, lower, start, flat=False)
             add(piece, start, lower := end, flat=True)
-            changed |= bool(piece.degree)
         add(piece, lower, piece.knots[-1], flat=False)
-    return replace(profile, pieces=tuple(pieces)).rising() if changed else profile
+    return replace(profile, pieces=tuple(pieces)).rising()

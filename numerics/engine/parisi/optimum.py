@@ -40,6 +40,7 @@ class Point(Local):
     `gain` is what Newton's step promises. Like every error, it is a share of the `volume` term, and so of `unit` in the value.
     """
 
+    objective: Objective = None  # type: ignore[assignment]
     flow: Flow = None  # type: ignore[assignment]
     weight: float = 0.0
     unit: float = 0.0
@@ -61,18 +62,18 @@ class Point(Local):
     def shortfall(self) -> Array:
         """What a free y would gain on this one at those times, per unit of log(1 − q)."""
         flow = self.flow
-        stiffness = flow.equation.volume(flow.phi[1:])[2] + self.weight * flow.mean(lambda f: f**3)
+        stiffness = flow.equation.volume(flow.phi[1:])[2] + self.weight * flow.mean(flow.equation.stiffness)
         return flow.tails[1:] * self.pull**2 / np.abs(2 * stiffness * self.volume)
 
     @property
     def end_loss(self) -> float:
         """What is lost because y turns constant near q = 1.
 
-        At a negative margin φ can seem to settle on a finite χ, and only further in fall to 0. That gains a share of
-        (1 − q) times the work that the margin does.
+        At a negative margin φ can seem to settle on a finite χ, and only further in fall to 0. We postulate that this
+        gains at most a measured share of (1 − q) times κ ∂e/∂κ, the work that the margin does.
         """
         flow = self.flow
-        work = flow.equation.mean * self.weight * (flow.laws[0][-1] @ flow.steps[-1].slopes[:, -1])
+        work = flow.equation.mean * self.weight * flow.force
         return max(2 * self.shortfall[0], -_OF_THE_WORK * work * flow.tails[0] / self.volume)
 
     @property
@@ -132,6 +133,7 @@ def point_at(objective: Objective, profile: Profile, grid: Grid, like: Flow | No
         step,
         value,
         True,
+        objective,
         solved,
         weight,
         size,

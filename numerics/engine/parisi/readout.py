@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from numerics.engine.arithmetic import Array
+from numerics.engine.arithmetic import Array, Unresolved
 from numerics.engine.parisi.mesh import DISTORTED
-from numerics.engine.parisi.optimum import Point
+from numerics.engine.parisi.optimum import Point, point_at
 from numerics.engine.parisi.profile import Profile
+from numerics.io.rounding import digits_above
 
-_MOST_DIGITS = 5
+_MOST_DIGITS, _MOST_POLISHING = 5, 5
 _MARGINAL = 0.01  # in the replicon, which is of order 1 or infinite where an ansatz is unstable
 # The values of 1 − q at which y is given, as far as they lie within a factor `_RANGE` of the largest.
 _TAILS = [Fraction(k, 20) for k in range(19, 1, -1)]
@@ -30,10 +32,7 @@ class Confirmed(NamedTuple):
 
 
 def _digits(value: float, error: float) -> int:
-    """Those whose last place exceeds the `error` of the coarser of two values."""
-    if not value > 0:
-        return 0
-    return min(_MOST_DIGITS, math.floor(math.log10(value)) + 1 - math.ceil(math.log10(error + 1e-300)))
+    return min(_MOST_DIGITS, digits_above(value, error)) if value > 0 else 0
 
 
 def _digits_of_overlap(tail: float, other: float) -> int:
@@ -114,3 +113,13 @@ def is_marginal(top: Point) -> bool:
         if losses.min() < -0.2 * losses.max():
             return False
     return True
+
+
+def ends_marginal(top: Point) -> bool:
+    """A climb ends when the value is reached. Where that hardly depends on y, the replicon needs a few more steps."""
+    with suppress(Unresolved):
+        for _ in range(_MOST_POLISHING):
+            if is_marginal(top):
+                return True
+            top = point_at(top.objective, top.moved(1), top.flow.grid, top.flow)
+    return False

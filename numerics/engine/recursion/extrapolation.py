@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
-from scipy.optimize import brentq
 
-from numerics.engine.refine import allowed_error
-from numerics.errors import FEWER_DIGITS, NoSolution
+from numerics.engine.refine import Estimate, good_enough
 
 _ORDER = 4  # a broken line misses a smooth curve by k⁻², and a stationary value feels the square of that
 
@@ -24,6 +22,8 @@ def by_series(values: Mapping[int, float]) -> float:
 
 def by_shift(values: Mapping[int, float]) -> float:
     """Fit the last three values with a/(k + c)⁴. NaN if no c fits."""
+    from scipy.optimize import brentq  # slow to import
+
     steps = np.array(sorted(values)[-3:])
     gains = np.diff([values[k] for k in steps])
 
@@ -51,13 +51,14 @@ def settled(
     ladder: Iterable[tuple[int, float]], digits: int, observed: Callable[[float], dict[str, float]]
 ) -> tuple[float, float]:
     """Take steps until the limit and its error give the digits."""
-    values: dict[int, float] = {}
-    for steps, reached in ladder:
-        values[steps] = reached
-        value, error = limit(values)
-        error += 1e-14 * max(1, abs(value))  # rounding noise, as the fits amplify it
-        if math.isfinite(error) and error < allowed_error(value, digits, observed):
-            return value, error
-    raise NoSolution(
-        f"the extrapolation to infinitely many steps did not settle to {digits} digits", advice=FEWER_DIGITS
-    )
+
+    def estimates() -> Iterator[Estimate]:
+        values: dict[int, float] = {}
+        for steps, reached in ladder:
+            values[steps] = reached
+            value, error = limit(values)
+            yield Estimate(
+                value, error + 1e-14 * max(1, abs(value))
+            )  # rounding noise, as the fits amplify it
+
+    return next(good_enough(estimates(), digits, observed, "the extrapolation to infinitely many steps"))[:2]
