@@ -14,6 +14,10 @@ from numerics.engine.arithmetic.base import Arithmetic, Array, Integrand, Mpf, N
 _SHORT = 1000  # entries of an array
 
 
+def _erfc(values: Array) -> Array:
+    return np.fromiter(map(math.erfc, values.ravel().tolist()), float).reshape(values.shape)
+
+
 class Float64(Arithmetic):
     pi = np.float64(np.pi)
     exp, log, sqrt = np.exp, np.log, np.sqrt
@@ -42,7 +46,7 @@ class Float64(Arithmetic):
             from scipy.special import erfc  # importing it takes longer than a whole search on short arrays
 
             return erfc(scaled) / 2
-        return np.fromiter(map(math.erfc, scaled.ravel().tolist()), float).reshape(scaled.shape) / 2
+        return _erfc(scaled) / 2
 
     def dawson(self, x: Number) -> Number:
         from scipy.special import dawsn
@@ -75,10 +79,15 @@ class LongDouble(Float64):
         return context(30).make_mpf(libmp.from_man_exp(numerator, 1 - power_of_two.bit_length()))
 
     def tail(self, t: Number) -> Number:
-        from scipy.special import erfcx
-
         size = np.abs(t)
-        small = np.exp(-size * size / 2) * erfcx(np.asarray(size, dtype=float) / math.sqrt(2)) / 2
+        near = np.asarray(size, dtype=float) / math.sqrt(2)
+        if near.size > _SHORT or not np.all(near < 25):
+            from scipy.special import erfcx
+
+            scaled = erfcx(near)
+        else:
+            scaled = _erfc(near) * np.exp(near.astype(np.longdouble) ** 2)
+        small = np.exp(-size * size / 2) * scaled / 2
         return np.where(t > 0, small, 1 - small)[()]
 
 
