@@ -26,7 +26,7 @@ lint: .venv/.lint .venv/.test
 
 lab: .venv/.lab
 	touch notebooks/*.py  # after a checkout the .ipynb may be newer, and JupyterLab would refuse the pair
-	$(BIN)/jupyter lab --ServerApp.root_dir=. notebooks/00_tour.ipynb
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.app_settings_dir=book/tools/lab notebooks/00_tour.ipynb
 
 notebooks: .venv/.test
 	$(BIN)/python book/tools/notebooks.py
@@ -44,8 +44,8 @@ experiments: .venv/.test
 
 book: .venv/.book
 	$(BIN)/python book/tools/mathjax.py
-	rm -rf book/_build
-	$(BIN)/jupyter-book build book -W -n --keep-going -q
+	$(BIN)/python book/tools/stage.py
+	$(BIN)/jupyter-book build book/_build/source --path-output book -W -n --keep-going -q
 	@echo "open book/_build/html/index.html"
 
 benchmark: .venv/.core

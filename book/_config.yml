@@ -14,6 +14,7 @@ sphinx:
   local_extensions:
     adapt: tools
     downloads: tools
+    landings: tools
   config:
     mathjax_path: mathjax/tex-svg-full.js
     mathjax3_config:
@@ -22,6 +23,13 @@ sphinx:
       options:
         # The menu would load further files from the network.
         enableMenu: false
+        # book.js typesets what is folded when it is opened.
+        skipHtmlTags: [script, noscript, style, textarea, pre, code, details]
+    # The copy button takes the commands, and leaves their prompts and what they print.
+    copybutton_prompt_text: '>>> |\.\.\. (?=\S)|\$ '
+    copybutton_prompt_is_regexp: true
+    copybutton_selector: "div:not(.output) > div.highlight > pre"
+    html_search_scorer: tools/scorer.js
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     html_show_sourcelink: false

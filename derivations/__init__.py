@@ -9,6 +9,7 @@ from derivations.formulation import formulate, ground_state_functional
 from derivations.functional import Functional
 from derivations.losses import STEP, Activation, Cost
 from derivations.model import BINARY, Discrete, Independent, Model, Rotational, Sphere
+from derivations.notation.folding import fold
 from derivations.notation.layout import show
 from derivations.objects.averages import Cascade, GaussianAverage, LabelAverage, PriorAverage
 from derivations.objects.nodes import Haar, Minimum, Moreau
@@ -54,6 +55,7 @@ __all__ = [
     "Review",
     "check",
     "check_line",
+    "fold",
     "formulate",
     "ground_state_functional",
     "rules",

@@ -85,6 +85,11 @@ class PiecewiseFunctional:
     form: Callable[[int], AnyFunctional]
     variables: tuple[sp.Symbol, ...]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`form` is often a local function, so every range is derived now."""
+        forms = tuple(map(self.form, range(len(self.ends) + 1)))
+        return PiecewiseFunctional, (self.name, self.ends, forms.__getitem__, self.variables)
+
     @cached_property
     def _rational_ends(self) -> list[sp.Expr]:
         return list(map(nearby, self.ends))

@@ -37,6 +37,7 @@ from derivations.algebra.matrices import (
     trace,
     trace_by_eigenvalues,
 )
+from derivations.algebra.naming import write_as
 from derivations.algebra.overlaps import introduce_order_parameter, introduce_overlaps, saddle_point_method
 from derivations.algebra.pieces import by_pieces
 from derivations.algebra.proximal import minimise_smoothly
@@ -101,4 +102,5 @@ __all__ = [
     "trace",
     "trace_by_eigenvalues",
     "unorder_sites",
+    "write_as",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, update_wrapper
@@ -11,12 +12,17 @@ import sympy as sp
 
 from derivations.checks.verdict import Verdict
 from derivations.errors import NotDerivable
-from derivations.notation.layout import display
+from derivations.notation.changes import marked
+from derivations.notation.folding import details
+from derivations.notation.layout import aligned_rows, joined
 from derivations.objects.adoption import adopt, expression
+from derivations.tags import tag
 
 Kind = Literal["identity", "definition", "ansatz", "continuation", "limit"]
 Origin = Literal["definition", "cited", "postulated"]
 Route = Callable[..., Verdict]
+
+_FEWEST_FOLDED = 3  # steps; fewer stand open
 
 
 class Rule:
@@ -63,6 +69,10 @@ class Rule:
     def __repr__(self) -> str:
         return f"<rule: {self.title}>"
 
+    def __reduce__(self) -> str:
+        """It pickles by name, as a function does."""
+        return self.function.__qualname__
+
 
 def rule(
     title: str, route: Route, kind: Kind = "identity", reads: Sequence[sp.Symbol] = (), literal: bool = False
@@ -94,8 +104,17 @@ class Line:
         """The next line: this one rewritten by `rule`. `uses` are the lines from which its arguments were taken."""
         after = rule(self.expr, *arguments)
         asides = (*(argument for argument in arguments if isinstance(argument, Line)), *uses)
+        # A reader wants to see each step that their own code makes, but not the dozens behind one of our results.
+        is_ours = sys._getframe(1).f_globals.get("__name__", "").startswith(("derivations.", "numerics."))
         return Step(
-            name or self.name, after, equation, previous=self, rule=rule, arguments=arguments, _asides=asides
+            name or self.name,
+            after,
+            equation,
+            previous=self,
+            rule=rule,
+            arguments=arguments,
+            _asides=asides,
+            _is_ours=is_ours,
         )
 
     def part(self, name: str, expr: sp.Expr) -> Line:
@@ -127,16 +146,24 @@ class Line:
         """Those of `lines` that a rule made."""
         return tuple(line for line in self.lines if isinstance(line, Step))
 
-    def since(self, earlier: Line) -> Steps:
-        """The lines that lead here and that `earlier` does not have. In Jupyter they show one below the other."""
-        return Steps(line for line in dict.fromkeys(self.lines) if line not in earlier.lines)
+    def since(self, *earlier: Line, folded: bool = False) -> Steps:
+        """The lines that lead here and that no `earlier` one has.
+
+        In Jupyter they show one below the other. If they are `folded`, all but the last open on a click.
+        """
+        known = {line for each in earlier for line in each.lines}
+        return (_Folded if folded else Steps)(line for line in dict.fromkeys(self.lines) if line not in known)
 
     def __repr__(self) -> str:
         return f"<Line: {self.name}>"
 
+    def _shown(self) -> str:
+        """This line alone, as Markdown."""
+        words = ", ".join(filter(None, [self.origin, self.equation and f"eq. ({self.equation})"]))  # type: ignore[list-item]
+        return f"{words}\n\n" * bool(words) + f"$$\n{joined(aligned_rows(self.name, self.expr))}\n$$"
+
     def _repr_markdown_(self) -> str:
-        tag = ", ".join(filter(None, [self.origin, self.equation and f"eq. ({self.equation})"]))  # type: ignore[list-item]
-        return f"{tag}\n\n" * bool(tag) + f"$$\n{display(self.name, self.expr)}\n$$"
+        return self._shown()
 
 
 class Steps(tuple[Line, ...]):
@@ -146,7 +173,16 @@ class Steps(tuple[Line, ...]):
         return "\n".join(map(repr, self))
 
     def _repr_markdown_(self) -> str:
-        return "\n\n".join(line._repr_markdown_() for line in self)
+        return "\n\n".join(line._shown() for line in self)
+
+
+class _Folded(Steps):
+    def _repr_markdown_(self) -> str:
+        before, last = Steps(self[:-1]), Steps(self[-1:])
+        count = sum(isinstance(line, Step) for line in before)
+        if count < _FEWEST_FOLDED:
+            return super()._repr_markdown_()
+        return f"{details(f'{count} steps lead to the next line', before._repr_markdown_())}\n\n{last._repr_markdown_()}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -158,12 +194,16 @@ class _Part(Line):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Step(Line):
-    """A line together with how it was made. In Jupyter it shows its formula and runs its check."""
+    """A line together with how it was made. In Jupyter it shows its formula, with what changed in colour, and runs its check.
+
+    Any earlier steps of your own that have not been shown yet come with it.
+    """
 
     previous: Line
     rule: Rule
     arguments: tuple[Any, ...] = field(default=())
     _asides: tuple[Line, ...] = ()
+    _is_ours: bool = False
 
     @property
     def before(self) -> sp.Expr:
@@ -201,11 +241,29 @@ class Step(Line):
     def caption(self) -> str:
         """What sort of step this is, and where the paper has it."""
         kind = {"ansatz": "assumption: ansatz", "continuation": "assumption: continuation in r"}
-        return kind.get(self.kind, self.kind) + (f", eq. ({self.equation})" if self.equation else "")
+        return kind.get(self.kind, self.kind) + (
+            f", {tag(self.equation, self.rule.function.__name__)}" if self.equation else ""
+        )
 
     def __repr__(self) -> str:
         return f"<Step: {self.rule.title} ({self.caption})>"
 
-    def _repr_markdown_(self) -> str:
-        formula = display(self.name, self.expr)
+    def _shown(self) -> str:
+        vars(self).setdefault("_shown_with", ())
+        return self._markdown
+
+    @cached_property
+    def _markdown(self) -> str:
+        new, old = (" \\\\\n".join(aligned_rows(line.name, line.expr)) for line in (self, self.previous))
+        (head, body), (_, before) = new.split("&", 1), old.split("&", 1)
+        formula = joined(f"{head}&{marked(body, before)}".split(" \\\\\n"))
         return f"**{self.rule.title}** ({self.caption})\n\n$$\n{formula}\n$$\n\n{self.check()}"
+
+    @cached_property
+    def _shown_with(self) -> tuple[Step, ...]:
+        """The reader's own steps that led here, and had not been shown when this one first was."""
+        unseen = (step for step in self.steps[:-1] if not step._is_ours and "_shown_with" not in vars(step))
+        return tuple(dict.fromkeys(unseen))
+
+    def _repr_markdown_(self) -> str:
+        return _Folded((*self._shown_with, self))._repr_markdown_()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 
 import sympy as sp
@@ -171,26 +172,35 @@ class Tree:
     def values(self) -> Callable[[sp.Expr, int], sp.Expr]:
         """The replacement for `Kernel`."""
         if self.kernel.expr.has(GaussianAverage):
-            return _by_quadrature(self)
-
-        @lru_cache
-        def derivative(order: int) -> sp.Expr:
-            return sp.factor(derivative(order - 1).diff(q), deep=True) if order else self.kernel.expr
-
-        def value(at: sp.Expr, order: int) -> sp.Expr:
-            found = derivative(order).xreplace({} if sp.S(at).is_number else _FROM_THE_TOP).xreplace({q: at})
-            return sp.limit(derivative(order), q, 1, "-") if found.has(sp.nan, sp.zoo) else found
-
-        return value
+            return _by_quadrature(self.expr)
+        return partial(_in_closed_form, self.kernel.expr)
 
 
 def _is_zero(function: sp.Expr) -> bool:
     return all(sp.expand(piece.formula) == 0 for piece in pieces(function, z))
 
 
-def _by_quadrature(tree: Tree) -> type[Kernel]:
+@lru_cache(maxsize=64)
+def _derivative(kernel: sp.Expr, order: int) -> sp.Expr:
+    return sp.factor(_derivative(kernel, order - 1).diff(q), deep=True) if order else kernel
+
+
+def _in_closed_form(kernel: sp.Expr, at: sp.Expr, order: int) -> sp.Expr:
+    derivative = _derivative(kernel, order)
+    found = derivative.xreplace({} if sp.S(at).is_number else _FROM_THE_TOP).xreplace({q: at})
+    return sp.limit(derivative, q, 1, "-") if found.has(sp.nan, sp.zoo) else found
+
+
+class _OfAUnit(sp.FunctionClass):
+    """Such a kernel is a class with no name to pickle it by, so it is made again from its unit."""
+
+    unit: sp.Expr
+
+
+@cache
+def _by_quadrature(unit: sp.Expr) -> type[Kernel]:
     """Given the shared part of their fields, the two outputs are independent. At q = 1, Price's theorem gives the derivatives."""
-    unit, slope = tree.expr, _slope(tree.expr)
+    slope = _slope(unit)
     shared = GaussianAverage(unit.xreplace({z: sp.sqrt(q) * xi0 + sp.sqrt(1 - q) * u}), u)
     variance = _own(unit**2) - _own(unit) ** 2
     forms = [(GaussianAverage(shared**2, xi0) - _own(unit) ** 2) / variance]
@@ -201,4 +211,9 @@ def _by_quadrature(tree: Tree) -> type[Kernel]:
         return -1 if expr.is_polynomial(q) and expr.subs(q, 0) * expr.subs(q, 1) < 0 else sign(expr)
 
     inside, *at_one = (standard_form(respelt(form), side) for form in forms)
-    return type("Kernel", (NumericalKernel,), {"inside": sp.Lambda(q, inside), "at_one": at_one})
+    return _OfAUnit(
+        "Kernel", (NumericalKernel,), {"unit": unit, "inside": sp.Lambda(q, inside), "at_one": at_one}
+    )
+
+
+copyreg.pickle(_OfAUnit, lambda kernel: (_by_quadrature, (kernel.unit,)))

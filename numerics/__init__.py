@@ -19,10 +19,12 @@ from numerics.api.symbolic import derive, verify, write_up
 from numerics.api.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
 from numerics.errors import InputError, NoSolution, Notice
 from numerics.figures import figure
-from numerics.io.style import plot_style
+from numerics.io.grids import show_table
+from numerics.io.style import plot_style, show_plot
 from numerics.reference.entries import Table
 from numerics.reference.lookup import table
 from numerics.sweeps.curves import Curve, curve
+from numerics.version import VERSION as __version__  # noqa: F401
 
 __all__ = [
     "field_maximum",
@@ -58,6 +60,8 @@ __all__ = [
     "injectivity",
     "instability",
     "saddle_point_equations",
+    "show_plot",
+    "show_table",
     "simulate",
     "solve",
     "stabilities",

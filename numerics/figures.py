@@ -189,7 +189,7 @@ def figure(
 
     content = io.BytesIO()
     with rc_context(plot_style()):
-        drawing = Figure()
+        drawing = Figure(figsize=(6.2, 3.7))
         drawn = draw(drawing, count)
         drawing.savefig(content, format=image.suffix[1:].lower(), dpi=300)
     rows = [

@@ -18,4 +18,7 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
         return items
     from tqdm import tqdm
 
-    return tqdm(items, description, total, leave=False, delay=0.5)
+    # An interrupted bar stays open, and would push the next one down a line, which Jupyter cannot move back up.
+    return tqdm(
+        items, description, total, leave=False, delay=0.5, position=0 if hasattr(shell, "kernel") else None
+    )

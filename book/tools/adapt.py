@@ -8,33 +8,32 @@ _PROMPTS = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide t
 # The build writes these files: see downloads.py.
 _DOWNLOADS = ", ".join(
     rf"{{download}}`{kind} <_build/tables/\1.{end}>`"
-    for kind, end in (("CSV", "csv"), ("JSON", "json"), ("LaTeX", "tex"))
+    for kind, end in (("CSV", "csv"), ("JSON", "json"), ("LaTeX", "tex"), ("BibTeX", "bib"))
 )
 _DIRECTIVES = {
     r'<a id="(eq-\w+)"></a>\n': r"(\1)=",
     r"\]\(equations\.md#eq-": "](#eq-",
-    r"(?s)<details><summary>(.*?)</summary>\n(.*?)\n</details>": r":::{dropdown} \1\2:::",
+    # On the site, such a link goes to the step itself: see landings.py.
+    r'\]\(\.\./notebooks/[^ ]+ "eq\. \((\w+)\)"\)': lambda link: f"](#step-{link[1].lower()})",
     r"\[JSON\]\(\.\./numerics/reference/tables/([\w-]+)\.json\)": _DOWNLOADS,
 }
 
 
-def book_links(text: str) -> str:
-    """Jupyter's anchor is the heading with hyphens for spaces; MyST's is in lower case, without punctuation.
+def slug(heading: str) -> str:
+    """Jupyter's anchor is the heading with hyphens for spaces; MyST's is in lower case, without punctuation."""
+    return re.sub(r"[^\w-]", "", heading.replace(" ", "-").lower())
 
-    And the book sees the chapters from inside its own folder.
-    """
-    text = re.sub(
-        r"(\]\((?:\w+\.ipynb)?#)([^)]+)",
-        lambda link: link[1] + re.sub(r"[^\w-]", "", link[2].lower()),
-        text,
-    )
-    return text.replace("](../book/", "](../")
+
+def book_links(text: str) -> str:
+    """On the site, the chapters are a folder among the pages."""
+    text = re.sub(r"(\]\((?:[\w./]+\.(?:ipynb|md))?#)([^)]+)", lambda link: link[1] + slug(link[2]), text)
+    return text.replace("](../book/", "](../").replace("](../notebooks/", "](notebooks/")
 
 
 def page(text: str) -> str:
     for plain, myst in _DIRECTIVES.items():
-        text = re.sub(plain, myst, text)
-    return text
+        text = re.sub(plain, myst, text)  # type: ignore[call-overload]
+    return book_links(text)
 
 
 def chapter(text: str) -> str:
@@ -42,8 +41,16 @@ def chapter(text: str) -> str:
     for cell in notebook["cells"]:
         if cell["cell_type"] == "markdown":
             cell["source"] = book_links("".join(cell["source"]))
-        elif "hide-cell" in cell["metadata"].get("tags", ()):
+        is_solution = "hide-cell" in cell["metadata"].get("tags", ())
+        if is_solution:
             cell["metadata"]["mystnb"] = _PROMPTS
+        for output in cell.get("outputs", ()):
+            if picture := output.get("metadata", {}).get("image/png"):
+                cell["metadata"]["mystnb"] = {
+                    "image": {"alt": picture["alt"], "width": f"{picture['width']}px"}
+                }
+            if is_solution and (answer := output.get("data", {}).get("text/markdown")):
+                output["data"]["text/markdown"] = "".join(answer).replace("<details>", "<details open>", 1)
     return json.dumps(notebook)
 
 
@@ -51,6 +58,15 @@ def adapt(app: Any, name: str, source: list[str]) -> None:
     source[0] = chapter(source[0]) if name.startswith("notebooks/") else page(source[0])
 
 
+def scripts_once(app: Any, name: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    """The theme adds some of them again, and a script that declares a constant fails the second time."""
+    once = {
+        (str(script.filename), script.attributes.get("body")): script for script in context["script_files"]
+    }
+    context["script_files"][:] = once.values()
+
+
 def setup(app: Any) -> dict[str, bool]:
     app.connect("source-read", adapt)
+    app.connect("html-page-context", scripts_once, priority=900)
     return {"parallel_read_safe": True}

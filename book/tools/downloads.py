@@ -11,7 +11,7 @@ def export(app: Any) -> None:
     folder = Path(app.srcdir) / "_build" / "tables"
     folder.mkdir(parents=True, exist_ok=True)
     for name in TITLES:
-        for suffix in ("csv", "json", "tex"):
+        for suffix in ("csv", "json", "tex", "bib"):
             numerics.table(name, out=folder / f"{name}.{suffix}", force=True)
 
 

@@ -22,7 +22,7 @@ from numerics.api.equations import SaddlePointEquations
 from numerics.api.records import Record
 from numerics.cli.parser import build_parser
 from numerics.reference.entries import Entry
-from numerics.sweeps.curves import Failure
+from numerics.sweeps.results import Failure
 
 COMMANDS = """<!-- Written by book/tools/interface.py from numerics/cli/parser.py: edit that, then run `make pages`. -->
 

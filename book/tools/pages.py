@@ -1,13 +1,16 @@
 """Write the generated pages of the book. A test fails if the stored pages differ."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import adapt
 import interface
 import offered
 
-from derivations.checks.verdict import Verdict
+from derivations.notation.folding import details
 from derivations.notation.layout import display
 from derivations.paper.ledger import LEDGER
 from derivations.paper.record import Finding, Record
@@ -22,11 +25,14 @@ GENERATED = (
 
 INDEX = r"""# The paper, equation by equation
 
-Every numbered equation of arXiv:1912.02729 is here, and the eight displays of its Appendix A as A1 to A8. Formulas are
-set in [this book's notation](notebooks/01_notation.ipynb), with their terms possibly in another order. To re-run the
-evidence for one, use `rademacher verify 74`; to test a line of your own, use [`check_line`](reference.md#checking-a-line-of-your-own).
+Every numbered equation of arXiv:1912.02729 is here, and the eight displays of its Appendix A as A1 to A8. A number takes you to
+the step of the book that derives it. You can also type the number into the search box."""
 
-| verdict | meaning | equations |
+VERDICTS = r"""Below, each equation has its verdict, and its formula and evidence in a fold. Formulas are set in
+[this book's notation](../notebooks/01_notation.ipynb), with their terms possibly in another order. To compute the evidence again, run
+`rademacher verify 74`. To test a line of your own, use [`check_line`](reference.md#check-the-paper).
+
+| verdict | meaning | how many |
 |---|---|---|"""
 
 MEANINGS = {
@@ -53,9 +59,9 @@ TABLES = r"""<!-- Written by book/tools/pages.py from numerics/reference: edit t
 
 # Tables
 
-These values ship with the package, and [`rademacher table`](reference.md#tables) looks them up. They are shown here to at most
+These values ship with the package, and [`rademacher table`](reference.md#look-up-a-value) looks them up. They are shown here to at most
 {digits} digits; open *All digits* for the rest. Every digit is right to one unit in the last place, for the ansatz named.
-[A chapter](notebooks/50_reference_values.ipynb) compares them with published values.
+[A chapter](../notebooks/50_reference_values.ipynb) compares them with published values.
 
 A *certified* entry has an enclosure, proved in ball arithmetic, that implies all its digits. The CSV and JSON files hold
 the enclosures. A certificate concerns the solution of the saddle-point equations, and does not prove the replica method
@@ -69,9 +75,9 @@ REMARKS = {
     "entries of a list from 1, so its `q_1` is $q_0$.",
     "spherical-full": "The error estimate is that of the energy. The order parameters are known to fewer digits, and "
     "a solve also gives $y(q)$.",
-    "injectivity": r"The $\alpha$ at which $e = 1$: see [the chapter](notebooks/47_true_complexity.ipynb#who-was-first).",
+    "injectivity": r"The $\alpha$ at which $e = 1$: see [the chapter](../notebooks/47_true_complexity.ipynb#Who-was-first).",
     "orthogonal": r"On the sphere at $\kappa = 0$, the energies equal those of i.i.d. data. The order parameters are "
-    "[variances of the fields](notebooks/24_rotational.ipynb#zero-temperature).",
+    "[variances of the fields](../notebooks/24_rotational.ipynb#Zero-temperature).",
     "teacher": r"The student is Bayes-optimal and has $K$ hidden units. At $K = \infty$, $\alpha$ stands for $\alpha/K$.",
     "constant": r"$C$ is the limit of $\sqrt\alpha\,R$, and $b^*$ that of $\sqrt\alpha\,\beta^*$.",
     "thresholds": r"First come the thresholds in $\alpha$ of the learning curves (in $\alpha/K$ at $K = \infty$), and "
@@ -79,7 +85,7 @@ REMARKS = {
     "beyond which RS is unstable.",
 }
 SHOWN_DIGITS = 6
-TABLE_WIDTH, CODE_WIDTH = 73, 72  # characters that fit the page
+TABLE_WIDTH = 73  # characters that fit the page
 
 
 def _math(latex: str) -> str:
@@ -87,31 +93,38 @@ def _math(latex: str) -> str:
 
 
 def _link(record: Record) -> str:
-    return "notebooks/" + record.place.replace("#", ".ipynb#")
+    """With the heading as JupyterLab spells it. By the title, the site finds the step itself."""
+    chapter, place = record.place.split("#")
+    headings = re.findall(r"(?m)^# #+ (.*)", (BOOK.parent / "notebooks" / f"{chapter}.py").read_text("utf-8"))
+    (heading,) = (heading for heading in headings if adapt.slug(heading) == place)
+    return f'../notebooks/{chapter}.ipynb#{heading.replace(" ", "-")} "eq. ({record.equation})"'
 
 
 def _in_index(record: Record) -> str:
     return f"[({record.equation})](equations.md#eq-{record.equation.lower()})"
 
 
-def _evidence(form: str, verdict: Verdict) -> str:
-    text = f"holds: {verdict.method}" if verdict else f"fails: {verdict.witness or verdict.method}"
-    return f"The {form} form {text}.".replace("*", r"\*")
-
-
 def _finding(finding: Finding) -> Iterator[str]:
     claim = finding.claim
     yield _math(display(claim.name, claim.printed, claim.relation))
     if finding.corrected is not None:
+        assert finding.as_recorded
         yield "should read"
         yield _math(display(claim.name, claim.corrected, claim.relation))
-        yield f"{_evidence('printed', finding.printed)} {_evidence('corrected', finding.corrected)}"
+        evidence = f"The printed form fails: {finding.against_it}. The corrected form holds: {finding.corrected.method}."
+        yield evidence.replace("*", r"\*")
 
 
 def _entry(record: Record) -> Iterator[str]:
     yield f'<a id="eq-{record.equation.lower()}"></a>\n\n### ({record.equation}) {record.title}'
     scope = f", {SCOPES[record.check.scope]}" if record.check else ""
-    yield f"**{record.verdict.capitalize()}**{scope}. [In the book]({_link(record)}). {record.note}".strip()
+    yield f"**{record.verdict.capitalize()}**{scope}. [In the book]({_link(record)})."
+    yield details("The formula" + " and the evidence" * bool(record.check), "\n\n".join(_evidence(record)))
+
+
+def _evidence(record: Record) -> Iterator[str]:
+    if record.note:
+        yield record.note
     if record.erratum:
         yield f"**[Erratum](errata.md).** {record.erratum}"
     if record.latex:
@@ -127,20 +140,19 @@ def _entry(record: Record) -> Iterator[str]:
 
 
 def equations() -> str:
-    rows = [
-        f"| {verdict} | {meaning} | "
-        + ", ".join(
-            f"[{name}](#eq-{name.lower()})" for name, record in LEDGER.items() if record.verdict == verdict
-        )
-        + " |"
-        for verdict, meaning in MEANINGS.items()
-    ]
-    parts = [GENERATED, "\n".join([INDEX, *rows]), SCOPE_NOTE]
     headings = {"1": "The main text", "39": "Appendix B.1", "75": "Appendix B.2", "A1": "Appendix A"}
+    numbers, entries = "", list[str]()
     for name, record in LEDGER.items():
-        parts += [f"## {headings[name]}"] if name in headings else []
-        parts += _entry(record)
-    return "\n\n".join(parts) + "\n"
+        if name in headings:
+            numbers += f"\n\n**{headings[name]}**"
+            entries.append(f"## {headings[name]}")
+        numbers += f"\n[({name})]({_link(record)})"
+        entries += _entry(record)
+    counts = Counter(str(record.verdict) for record in LEDGER.values())
+    rows = [f"| {verdict} | {meaning} | {counts[verdict]} |" for verdict, meaning in MEANINGS.items()]
+    return (
+        "\n\n".join([GENERATED, INDEX + numbers, "\n".join([VERDICTS, *rows]), SCOPE_NOTE, *entries]) + "\n"
+    )
 
 
 def errata() -> str:
@@ -186,8 +198,9 @@ def _section(whole: layout.Section, short: layout.Section) -> Iterator[str]:
     yield from map(_markdown, short.blocks(TABLE_WIDTH))
     if whole.columns != short.columns:
         longer = {name: cells for name, cells in whole.columns.items() if name not in ("status", "branch")}
-        text = "\n\n".join(map(layout.block_text, replace(whole, columns=longer).blocks(CODE_WIDTH)))
-        yield f"<details><summary>All digits</summary>\n\n```text\n{text}\n```\n\n</details>"
+        yield details(
+            "All digits", "\n\n".join(map(_markdown, replace(whole, columns=longer).blocks(TABLE_WIDTH)))
+        )
 
 
 def tables() -> str:

@@ -83,7 +83,7 @@ class Derivation:
     def _repr_markdown_(self) -> str:
         parts = []
         for section in self._sections:
-            lines = (line._repr_markdown_() for line in section.lines)
+            lines = (line._shown() for line in section.lines)
             parts += [f"### {section.title}", section.opening, *lines, section.closing]
         return "\n\n".join(filter(None, parts))
 

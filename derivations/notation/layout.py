@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
@@ -30,13 +30,22 @@ class Formula:
         return f"$$\n{self.latex}\n$$"
 
 
-def show(expr: sp.Basic, name: str = "") -> Formula:
-    """Typeset `name = expr` to fit a page. `name` is LaTeX."""
-    return Formula(display(name, expr), f"<Formula: {name}>" if name else "<Formula>")
+def show(expr: sp.Basic, name: str = "", *, headings: Sequence[str] = ()) -> Formula:
+    """Typeset `name = expr` to fit a page. `name` is LaTeX. With `headings`, also LaTeX, `expr` is the rows of a table."""
+    formula = _table(headings, sp.Matrix(expr).tolist()) if headings else display(name, expr)
+    return Formula(formula, f"<Formula: {name}>" if name else "<Formula>")
+
+
+def _table(headings: Sequence[str], rows: list[list[sp.Expr]]) -> str:
+    body = r" \\[6pt] ".join(" & ".join(rf"\displaystyle {latex(cell)}" for cell in row) for row in rows)
+    return rf"\begin{{array}}{{{'c' * len(headings)}}} {' & '.join(headings)} \\ \hline {body} \end{{array}}"
 
 
 def display(name: str, expr: sp.Basic, relation: str = "=") -> str:
-    rows = aligned_rows(name, expr, relation)
+    return joined(aligned_rows(name, expr, relation))
+
+
+def joined(rows: list[str]) -> str:
     if len(rows) == 1:
         return rows[0].replace("&", "", 1)
     return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"

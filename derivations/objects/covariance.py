@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -26,8 +27,12 @@ class Covariance(sp.Function):
     @staticmethod
     def given_by(function: sp.Lambda) -> Callable[[sp.Expr, int], sp.Expr]:
         """The replacement for `Covariance` when ξ is this function."""
+        return partial(Covariance._value, function)
+
+    @staticmethod
+    def _value(function: sp.Lambda, at: sp.Expr, order: int) -> sp.Expr:
         (variable,) = function.variables
-        return lambda at, order: function.expr.diff(variable, order).xreplace({variable: at})
+        return function.expr.diff(variable, order).xreplace({variable: at})
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         primes = "'" * int(self.args[1])

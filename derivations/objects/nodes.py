@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import singledispatch
+from functools import partial, singledispatch
 from typing import Any
 
 import sympy as sp
@@ -114,12 +114,12 @@ class Haar(sp.Function):
     @staticmethod
     def given_by(function: sp.Lambda) -> Callable[..., sp.Expr]:
         """The replacement for `Haar` when F is this function."""
+        return partial(Haar._value, function)
 
-        def value(first: sp.Expr, second: sp.Expr, *orders: int) -> sp.Expr:
-            derivative = function.expr.diff(*zip(function.variables, orders, strict=True))
-            return sp.Lambda(function.variables, derivative)(first, second)
-
-        return value
+    @staticmethod
+    def _value(function: sp.Lambda, first: sp.Expr, second: sp.Expr, *orders: int) -> sp.Expr:
+        derivative = function.expr.diff(*zip(function.variables, orders, strict=True))
+        return sp.Lambda(function.variables, derivative)(first, second)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         first, second, i, j = self.args

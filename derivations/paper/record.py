@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,13 +11,20 @@ import sympy as sp
 
 from derivations.algebra.calculus import tidied
 from derivations.checks.equality import equal, equal_to_first_order, first_order
-from derivations.checks.verdict import Verdict, all_of
+from derivations.checks.samples import PRIOR
+from derivations.checks.verdict import Verdict, all_of, located
+from derivations.objects.averages import PriorAverage
 from derivations.objects.nodes import Extremum, Moreau
 from derivations.objects.parisi import ParisiMatrix
 from derivations.paper.printed import read
 from derivations.step import Line, Step
+from derivations.symbols import V, constraint, y, z
 
 Judgement = Literal["definition", "cited", "assumption", "verified", "misprint"]
+_EXAMPLES = {
+    V: (sp.Lambda((y, z), z**2 / 2), "V(y|z) = z²/2"),
+    constraint: (sp.Lambda((y, z), sp.exp(-(z**2) / 2)), "I(y|z) = exp(−z²/2)"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +83,30 @@ class Finding:
     claim: Claim
     printed: Verdict
     corrected: Verdict | None
+
+    @property
+    def against_it(self) -> str:
+        """Why the printed form fails, with all that it takes to compute the two numbers again."""
+        claim, verdict = self.claim, self.printed
+        sides = sp.Tuple(claim.plain(claim.printed), claim.plain(claim.derived))
+        # The checks' own cost has no symmetry and no short formula. This one makes the integrals Gaussian.
+        examples = {function: example for function, example in _EXAMPLES.items() if sides.has(function)}
+        for function, (body, _) in examples.items():
+            sides = sides.replace(function, body)
+        if examples:
+            verdict = claim.compare(*sides)
+            assert verdict.outcome == "false", "the example must show the misprint too"
+        if verdict.values is None:
+            return verdict.method
+        taken = [words for _, words in examples.values()]
+        if sides.has(PriorAverage):
+            taken.append(" and ".join(f"the mass {mass} on w = {value}" for value, mass in PRIOR))
+        printed, derived = replace(verdict, point={}).witness.split(" against ")
+        subject = "the function under extr" if sp.S(claim.printed).has(Extremum) else "it"
+        where = f" at {located(verdict.point)}" * bool(
+            verdict.point
+        ) + f", with {', and '.join(taken)}" * bool(taken)
+        return f"{subject} is {printed} as printed and {derived} as derived,{where}".removesuffix(",")
 
     @property
     def as_recorded(self) -> Verdict:

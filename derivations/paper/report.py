@@ -113,9 +113,15 @@ def _finding(finding: Finding) -> list[str]:
         return [_field(label if number == 0 else "", row) for number, row in enumerate(rows)]
 
     lines = formula("printed", claim.printed) + formula("derived", claim.derived)
+    fails = finding.printed.outcome == "false"
     exactly = finding.printed and finding.printed.scope == "exact" and claim.relation == "="
     lines.append(_field("difference", "0" if exactly else plain_text(claim.difference(claim.printed))))
-    lines.append(_field("evidence", f"the printed form {_says(finding.printed)}"))
+    lines.append(
+        _field(
+            "evidence",
+            f"the printed form {f'fails: {finding.against_it}' if fails else _says(finding.printed)}",
+        )
+    )
     if finding.corrected is not None:
         lines += [
             *formula("corrected", claim.corrected),

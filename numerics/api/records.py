@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from decimal import (
     ROUND_CEILING,
@@ -10,12 +11,15 @@ from decimal import (
     Decimal,
 )
 from fractions import Fraction
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, get_args
 
 from mpmath import libmp
 
 from numerics.errors import NoSolution, Status
+from numerics.io.grids import Grid
 from numerics.io.inputs import exact_text
+from numerics.io.numbers import Exact
 from numerics.io.rounding import DECIMAL, SPARE_DIGITS, Mpf, Rounded, bound, decimal, rounded
 
 if TYPE_CHECKING:
@@ -72,6 +76,18 @@ def _listed(parts: list[str]) -> str:
     return "  ".join(part if bare else repr(part) for part, bare in zip(parts, plain, strict=True))
 
 
+def lists_in(row: dict[str, Any]) -> dict[str, list[str]]:
+    return {name: part for name, part in row.get("order_parameters", {}).items() if isinstance(part, list)}
+
+
+def fields_html(rows: Iterable[tuple[str, Any]], columns: dict[str, list[str]]) -> str:
+    """A table of the fields, and one more of those that are `columns`."""
+    single = [(name, str(text)) for name, text in rows if text is not None and name not in columns]
+    grids = [Grid(("field", "value"), single)]
+    grids += [Grid(list(columns), list(zip_longest(*columns.values(), fillvalue="")))] * bool(columns)
+    return "".join(grid._repr_html_() for grid in grids)
+
+
 @dataclass(frozen=True, repr=False)
 class Record:
     """Inputs are `Fraction`s and values are `mpmath.mpf`s, right to `digits` significant digits. A value prints
@@ -92,6 +108,11 @@ class Record:
     lower: Mpf | None = field(default=None, kw_only=True)
     upper: Mpf | None = field(default=None, kw_only=True)
     enclosures: dict[str, list[Mpf]] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            {name: Exact(value) for name, value in vars(self).items() if isinstance(value, Fraction)}
+        )
 
     @classmethod
     def _of(cls, found: Solution, digits: int, **others: Any) -> Self:
@@ -203,6 +224,13 @@ class Record:
         rows = self._rows()
         width = max(len(name) for name, _ in rows)
         return "\n".join(f"{name:{width}}  {text}" for name, text in rows if text is not None)
+
+    def _repr_html_(self) -> str:
+        return fields_html(self._rows(), self._columns())
+
+    def _columns(self) -> dict[str, list[str]]:
+        """Its lists that run side by side, such as q and y."""
+        return lists_in(self.to_dict())
 
 
 @dataclass(frozen=True, repr=False)

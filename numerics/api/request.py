@@ -12,7 +12,7 @@ from numerics.api.offers import ANSATZES, Combination, Offer
 from numerics.api.records import Capacity, GroundState, Record, ThermalState
 from numerics.errors import InputError, Notice, RefusedPoint
 from numerics.io import formulas, inputs
-from numerics.io.definitions import ACTIVATIONS, COSTS, Definition, define
+from numerics.io.definitions import ACTIVATIONS, BETAS, COSTS, Definition, define
 from numerics.io.inputs import Real
 from numerics.io.spectra import ReadSpectrum, Spectrum, read_spectrum
 
@@ -160,7 +160,7 @@ class Request:
         **model: Any,
     ) -> Request:
         """From the arguments of a public function. `model` holds those of `define`."""
-        inverse_temperature = inputs.exact("beta", beta, "0.01", 1000) if quantity in offers.THERMAL else None
+        inverse_temperature = inputs.exact("beta", beta, *BETAS) if quantity in offers.THERMAL else None
         definition, engine = define(**model), inputs.choice("engine", engine, inputs.ENGINES)
         read, named = read_spectrum(spectrum, keep_small), canonical(definition)
         weights, data = "discrete" if named.values else "spherical", "spectrum" if read.eigenvalues else "iid"

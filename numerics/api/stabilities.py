@@ -39,21 +39,23 @@ class Stabilities(Record):
     z: list[Mpf]
     density: list[Mpf]
 
+    def _columns(self) -> dict[str, list[str]]:
+        return {name: [part.text for part in getattr(self, name)] for name in ("z", "density")}
+
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {
-            name: [part.text for part in getattr(self, name)] for name in ("z", "density")
-        }
+        return super().to_dict() | self._columns()
 
     def _plain(self, name: str, value: Any) -> Any:
         return [] if isinstance(value, list) else super()._plain(name, value)
 
     def _rows(self) -> list[tuple[str, Any]]:
-        rows = [row for row in super()._rows() if row[0] not in ("z", "density")]
-        return [
-            *rows,
-            ("z", "density"),
-            *((z.text, p.text) for z, p in zip(self.z, self.density, strict=True)),
-        ]
+        return [row for row in super()._rows() if row[0] not in ("z", "density")]
+
+    def __repr__(self) -> str:
+        columns = self._columns()
+        return super().__repr__() + "".join(
+            f"\n{z:9}  {p}" for z, p in [tuple(columns), *zip(*columns.values(), strict=True)]
+        )
 
 
 def _shown(coarse: float, fine: float, least: float = 0) -> Rounded | None:

@@ -107,7 +107,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     curve = command(
         "curve",
-        "sweep alpha, on all cores",
+        "sweep alpha, kappa or beta, on all cores",
         "beta",
         *model,
         *own,
@@ -117,9 +117,13 @@ def build_parser() -> argparse.ArgumentParser:
         *numbers,
         "force",
     )
-    curve.add_argument("--alpha", required=True, metavar="START:STOP:COUNT", help="the points, ends included")
+    curve.add_argument(
+        "--alpha",
+        metavar="START:STOP:COUNT",
+        help="the points, ends included; or one number, if --kappa or --beta has this form",
+    )
     curve.add_argument("--log", action="store_true", help="space the points logarithmically")
-    curve.add_argument("--of", help="the command to sweep: energy or teacher (default: energy)")
+    curve.add_argument("--of", help="the command to sweep: energy, capacity or teacher (default: energy)")
     curve.add_argument(
         "--out", metavar="FILE", help=".csv or .json, or a .png, .pdf or .svg plot (default: CSV on screen)"
     )
@@ -145,7 +149,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
     table.add_argument("--alpha", metavar="A", help=OPTIONS["alpha"]["help"])
     table.add_argument("--digits", metavar="N", help="round to this many significant digits (default: all)")
-    table.add_argument("--out", metavar="FILE", help="export to .csv, .json or .tex")
+    table.add_argument("--out", metavar="FILE", help="export to .csv, .json, .tex or .bib")
+    table.add_argument(
+        "--bibtex",
+        action="store_true",
+        help="print a BibTeX entry for each value, with its version and method",
+    )
     simulate = command(
         "simulate",
         "ground states of finite systems, or the Rademacher complexity of your data",

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from numerics.errors import InputError
 from numerics.io.files import show
-from numerics.reference import layout, storage
+from numerics.io.grids import aligned
+from numerics.reference import storage
 from numerics.reference.lookup import table
 
 
@@ -17,17 +19,23 @@ def _contents() -> str:
         rows.append(
             (name, str(len(entries)), str(sum(entry["certified"] for entry in entries)), digits, title)
         )
-    return layout.aligned(rows)
+    return aligned(rows)
 
 
 def run(arguments: Namespace) -> None:
-    keywords = {name: value for name, value in vars(arguments).items() if name not in ("run", "json")}
-    if not keywords and "json" not in arguments:
+    keywords = {
+        name: value for name, value in vars(arguments).items() if name not in ("run", "json", "bibtex")
+    }
+    if "json" in arguments and "bibtex" in arguments:
+        raise InputError("give either --json or --bibtex")
+    if not keywords and "json" not in arguments and "bibtex" not in arguments:
         show(_contents())
         return
     found = table(**keywords)
     if "json" in arguments:
         show(found.to_json())
+    elif "bibtex" in arguments:
+        show(found.to_bibtex())
     elif "out" in arguments:
         show(f"wrote {arguments.out}: {len(found)} {'entry' if len(found) == 1 else 'entries'}")
     else:

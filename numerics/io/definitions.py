@@ -28,7 +28,7 @@ ACTIVATIONS = {"sign": "sign(z)", "window": "sign(1 - Abs(z))"}
 UNITS = {"relu": "Max(0, z)", "erf": "erf(z)", "square": "z**2", "linear": "z", "sign": "sign(z)"}
 PRIORS = {"spherical": None, "binary": (-1, 1), "ternary": (-1, 0, 1)}
 MOST_VALUES = 16
-MARGINS = (-2, 3)
+MARGINS, BETAS = (-2, 3), ("0.01", 1000)
 ONE_STEP_SLIVER = "1e-4"  # the share above its capacity in which 1RSB on the sphere is refused
 NEGATIVE_ENTROPY = (
     "ansatz rs has negative entropy for binary or other discrete weights above the capacity; use frozen"

@@ -23,6 +23,8 @@ from typing import Any, Self, TypeAlias
 import mpmath
 from mpmath import libmp
 
+from numerics.io.numbers import Number, formatted
+
 Mpf: TypeAlias = Any
 
 SPARE_DIGITS = 5  # that the ends of an enclosure show beyond the digits of its value
@@ -36,8 +38,8 @@ _USUAL_DIGITS = 15  # of an `mpf`, which writes a number of that size without an
 _LONGEST_INTEGER = 4000  # digits; Python refuses to read a much longer one from text
 
 
-class Rounded(mpmath.mpf):
-    """An `mpmath.mpf` that prints its own digits, whatever `mp.dps` is. Arithmetic gives plain `mpf`s.
+class Rounded(Number):
+    """An `mpmath.mpf` that prints its own digits, whatever `mp.dps` is.
 
     `rounding` says how to drop further digits. A bound has ROUND_FLOOR or ROUND_CEILING, so that it stays one.
     A value has ROUND_HALF_DOWN if it was rounded away from zero, and ROUND_HALF_UP if not: a last 5 then goes the
@@ -88,10 +90,8 @@ class Rounded(mpmath.mpf):
     def __format__(self, specification: str) -> str:
         if not specification:
             return str(self)
-        if not self and specification.endswith(("e", "E")):  # Decimal gives zero an exponent
-            return format(0.0, specification)
-        with localcontext(rounding=self.rounding, capitals=0):
-            return format(Decimal(self.text), specification)
+        with localcontext(rounding=self.rounding):
+            return formatted(Decimal(self.text), specification)
 
     def __float__(self) -> float:
         number, bound = float(self.text), Decimal(self.text)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
-from fractions import Fraction
+from functools import cache
 from typing import Any, overload
 
-from numerics.api.records import named_ends
+from numerics.api.records import fields_html, lists_in, named_ends
+from numerics.io.frames import Columns
+from numerics.io.grids import aligned
+from numerics.io.numbers import Exact
 from numerics.io.rounding import SPARE_DIGITS, Rounded
 from numerics.io.tabular import csv_text, flattened
-from numerics.reference import layout, storage
-from numerics.reference.storage import BOUNDS, EXACT, INPUTS, TIES, VALUES, Fields
+from numerics.reference import citing, layout, storage
+from numerics.reference.storage import BOUNDS, EXACT, INPUTS, TIES, TITLES, VALUES, Fields, inputs_of
 
 
 def _each(function: Any, value: Any, *arguments: Any) -> Any:
@@ -71,6 +74,17 @@ def shortened(fields: Fields, digits: int) -> Fields:
     return kept | short | {"digits": min(digits, fields["digits"])}
 
 
+def shipped(quantity: str) -> list[Fields]:
+    return [entry for name in TITLES for entry in storage.shipped(name) if entry["quantity"] == quantity]
+
+
+def is_export(entry: Fields, source: Fields) -> bool:
+    """The source may have gained order parameters since."""
+    alike = all(entry[name] == source.get(name) for name in inputs_of(entry))
+    held = flattened(values(shortened(source, entry["digits"])))
+    return alike and flattened(values(entry)).items() <= held.items()
+
+
 def _untied(fields: Fields) -> Fields:
     return {name: value for name, value in fields.items() if name != "ties"}
 
@@ -91,7 +105,7 @@ class Entry:
             return _numbers(self._fields)[name]
         if name == "error_estimate":
             return _each(Rounded, value)
-        return Fraction(self._fields[name]) if name in EXACT and name in INPUTS[quantity] else value
+        return Exact(self._fields[name]) if name in EXACT and name in INPUTS[quantity] else value
 
     def __dir__(self) -> list[str]:
         return [*self._fields, "to_dict"]
@@ -101,12 +115,15 @@ class Entry:
         return copy.deepcopy(self._fields)
 
     def __repr__(self) -> str:
-        return layout.entry_text(_untied(self._fields))
+        return aligned(layout.entry_rows(_untied(self._fields)), 2)
+
+    def _repr_html_(self) -> str:
+        return fields_html(layout.entry_rows(_untied(self._fields)), lists_in(self._fields))
 
 
 @dataclass(frozen=True, repr=False)
-class Table(Sequence[Entry]):
-    """A sequence of entries, which prints as aligned text."""
+class Table(Columns, Sequence[Entry]):
+    """A sequence of entries. It prints as aligned text, and is a table in Jupyter."""
 
     title: str
     _entries: tuple[Fields, ...]
@@ -125,9 +142,23 @@ class Table(Sequence[Entry]):
     def __repr__(self) -> str:
         return repr(self[0]) if len(self) == 1 else layout.text(self._entries)
 
+    def _repr_html_(self) -> str:
+        return self[0]._repr_html_() if len(self) == 1 else layout.html(self._entries)
+
+    def _rows(self) -> Iterator[Fields]:
+        return (named_ends(_untied(entry)) for entry in self._entries)
+
+    def to_bibtex(self) -> str:
+        """A `@misc` for each entry, with its value, the version of this package, and the method."""
+        ours = cache(shipped)
+        return "\n".join(
+            citing.bibtex(entry, any(is_export(entry, other) for other in ours(entry["quantity"])))
+            for entry in self._entries
+        )
+
     def to_csv(self) -> str:
         """One row for each entry, under a header."""
-        return csv_text(named_ends(_untied(entry)) for entry in self._entries)
+        return csv_text(self._rows())
 
     def to_json(self) -> str:
         """The format of the shipped files, which `numerics.table` reads back."""

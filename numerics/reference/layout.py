@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from numerics.api.records import named_ends
+from numerics.io.grids import GAP, Grid, aligned
 from numerics.io.tabular import flattened
 from numerics.io.typesetting import escaped
 from numerics.reference.storage import INPUTS, VALUES, Fields, inputs_of
 
-_GAP = 3  # characters between columns
 _TEXT_WIDTH, _LATEX_WIDTH = 120, 88
 
 # The names that are set as formulas. A list's entries add a subscript.
@@ -53,10 +53,10 @@ class Section:
     def blocks(self, width: int) -> Iterator[dict[str, list[str]]]:
         """The columns in order, as many at a time as fit in `width` characters, each time with the first."""
         key, *names = self.columns
-        sizes = {name: max(map(len, [name, *cells])) + _GAP for name, cells in self.columns.items()}
+        sizes = {name: max(map(len, [name, *cells])) + GAP for name, cells in self.columns.items()}
         block = [key]
         for name in names:
-            if len(block) > 1 and sum(sizes[part] for part in (*block, name)) > width + _GAP:
+            if len(block) > 1 and sum(sizes[part] for part in (*block, name)) > width + GAP:
                 yield {part: self.columns[part] for part in block}
                 block = [key]
             block.append(name)
@@ -90,20 +90,15 @@ def sections(entries: Sequence[Fields]) -> Iterator[Section]:
         yield Section(inputs, note + status, columns)
 
 
-def aligned(rows: Sequence[Sequence[str]], gap: int = _GAP) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join((" " * gap).join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def entry_text(entry: Fields) -> str:
-    """As a record prints."""
+def entry_rows(entry: Fields) -> list[tuple[str, str]]:
+    """As a record has them."""
     rows: Fields = {}
     for name, value in named_ends(entry).items():
         if name not in ("format", "quantity") and value is not None:
             rows |= value if isinstance(value, dict) else {name: value}
     rows["certified"] = "yes" if entry["certified"] else "no"
     cells = ("  ".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows.values())
-    return aligned(list(zip(rows, cells, strict=True)), 2)
+    return list(zip(rows, cells, strict=True))
 
 
 def block_text(block: dict[str, list[str]]) -> str:
@@ -118,6 +113,18 @@ def text(entries: Sequence[Fields]) -> str:
     return "\n\n".join(part.strip("\n") for part in parts)
 
 
+def html(entries: Sequence[Fields]) -> str:
+    grids = (
+        Grid(
+            list(section.columns),
+            list(zip(*section.columns.values(), strict=True)),
+            f"{', '.join(map(' '.join, section.inputs.items()))}. {section.note}".removeprefix(". "),
+        )
+        for section in sections(entries)
+    )
+    return "".join(grid._repr_html_() for grid in grids)
+
+
 def symbol(name: str) -> str | None:
     """The formula for a name, if it has one."""
     if name in SYMBOLS:
@@ -130,10 +137,10 @@ def _latex_name(name: str) -> str:
     return symbol(name) or escaped(name.replace("_", " "))
 
 
-def _latex_cell(cell: str) -> str:
+def latex_cell(cell: str, text: Callable[[str], str] = escaped) -> str:
     if match := re.fullmatch(r"(-?[\d.]+)(?:e([+-]?\d+))?", cell, re.ASCII):
         return f"${match[1]}" + (rf"\times10^{{{int(match[2])}}}$" if match[2] else "$")
-    return r"$\infty$" if cell == "inf" else escaped(cell)
+    return r"$\infty$" if cell == "inf" else text(cell)
 
 
 def latex(title: str, entries: Sequence[Fields]) -> str:
@@ -147,7 +154,7 @@ def latex(title: str, entries: Sequence[Fields]) -> str:
     ]
     for section in sections(entries):
         model = ", ".join(
-            f"{symbol(name)} = {_latex_cell(value)}" if symbol(name) else f"{name}: {escaped(value)}"
+            f"{symbol(name)} = {latex_cell(value)}" if symbol(name) else f"{name}: {escaped(value)}"
             for name, value in section.inputs.items()
         )
         for number, block in enumerate(section.blocks(_LATEX_WIDTH)):
@@ -161,6 +168,6 @@ def latex(title: str, entries: Sequence[Fields]) -> str:
                     rf"{head} \endfirsthead",
                 ]
             lines.append(rf"{head} \endhead")
-            lines += [" & ".join(map(_latex_cell, row)) + r" \\" for row in zip(*block.values(), strict=True)]
+            lines += [" & ".join(map(latex_cell, row)) + r" \\" for row in zip(*block.values(), strict=True)]
             lines += [r"\hline", r"\end{longtable}"]
     return "\n".join([*lines, r"\end{document}", ""])

@@ -16,12 +16,11 @@ from numerics.errors import InputError, Notice
 from numerics.io import files, inputs
 from numerics.io.definitions import define
 from numerics.io.inputs import Real, exact_text, shown
-from numerics.io.tabular import flattened
 from numerics.reference import storage
-from numerics.reference.entries import Table, shortened, unsettled, values
+from numerics.reference.entries import Table, is_export, shipped, shortened, unsettled, values
 from numerics.reference.storage import EXACT, INPUTS, TITLES, Fields, inputs_of
 
-_EXPORTS = {".csv": Table.to_csv, ".json": Table.to_json, ".tex": Table.to_latex}
+_EXPORTS = {".csv": Table.to_csv, ".json": Table.to_json, ".tex": Table.to_latex, ".bib": Table.to_bibtex}
 _DEFAULTS = {"weights": "spherical", "spectrum": "iid", "kappa": "0", "hidden": "1"}
 _ORDER = (
     "tree",
@@ -52,7 +51,7 @@ def table(
 
     `name` is a table that `rademacher table` lists, or a .json file that was exported from one. The default,
     "energy", searches all ground states with the defaults of `ground_state`. In any other table, an option that is
-    left out keeps all its values. `digits` rounds as the solver does, and `out` writes a .csv, .json or .tex file.
+    left out keeps all its values. `digits` rounds as the solver does, and `out` writes a .csv, .json, .tex or .bib file.
     Raises `InputError`, naming the nearest entries, if there is none.
 
     >>> table(alpha=4, digits=20)[0].to_dict()["energy"]
@@ -66,7 +65,7 @@ def table(
     target = None if out is None else files.destination("out", out, _EXPORTS, force, sources)
 
     if isinstance(name, str) and name.lower() == "energy":
-        title, entries = "Ground states", _shipped("energy")
+        title, entries = "Ground states", shipped("energy")
         usual = "frozen" if wanted.get("weights") == "binary" else "1rsb"
         wanted = {option: _DEFAULTS[option] for option in INPUTS["energy"] if option in _DEFAULTS} | wanted
         wanted.setdefault("ansatz", usual)
@@ -81,18 +80,14 @@ def table(
     return found
 
 
-def _shipped(quantity: str) -> list[Fields]:
-    return [entry for name in TITLES for entry in storage.shipped(name) if entry["quantity"] == quantity]
-
-
 def _rounded(entries: list[Fields], digits: int) -> list[Fields]:
     """An export may have lost what settles a tie. The shipped entry that it came from still has it."""
-    shipped = cache(_shipped)
+    ours = cache(shipped)
     results, left = [], []
     for entry in entries:
         source = entry
         if unsettled(entry, digits):
-            source = next((other for other in shipped(entry["quantity"]) if _is_export(entry, other)), entry)
+            source = next((other for other in ours(entry["quantity"]) if is_export(entry, other)), entry)
             left += unsettled(source, digits)
         settled = values(shortened(source, digits))
         results.append(shortened(entry, digits) | {name: settled[name] for name in settled if entry[name]})
@@ -101,13 +96,6 @@ def _rounded(entries: list[Fields], digits: int) -> list[Fields]:
         message = f"a value of {names} keeps a last 5, as the stored digits do not say which way it rounds"
         warnings.warn(message, Notice, stacklevel=3)
     return results
-
-
-def _is_export(entry: Fields, source: Fields) -> bool:
-    """The source may have gained order parameters since."""
-    alike = all(entry[name] == source.get(name) for name in inputs_of(entry))
-    held = flattened(values(shortened(source, entry["digits"])))
-    return alike and flattened(values(entry)).items() <= held.items()
 
 
 def _opened(name: Any) -> tuple[str, list[Fields]]:

@@ -1,33 +1,32 @@
-"""Sweep α: every point on its own, so that a failure or an interruption costs no other."""
+"""Sweep α, κ or β: every point on its own, so that a failure or an interruption costs no other."""
 
 from __future__ import annotations
 
 import inspect
-import json
 import os
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from decimal import Context
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any
 
 from numerics.api import perceptron, teaching
-from numerics.api.records import Record, named_ends
+from numerics.api.records import Record
 from numerics.api.request import Request, Sweepable
 from numerics.errors import InputError, NoSolution, Notice, RefusedPoint
 from numerics.io import files, inputs
 from numerics.io.definitions import read_weights
-from numerics.io.inputs import Real, exact_text, shown
+from numerics.io.inputs import Real, shown
 from numerics.io.spectra import read_spectrum
 from numerics.io.tabular import csv_text
 from numerics.progress import progress
 from numerics.sweeps import resuming
+from numerics.sweeps.ranges import grid, swept
+from numerics.sweeps.results import FAILURES, Curve, Failure
 from numerics.sweeps.saving import Output
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Curve", "Failure", "Incomplete", "csv_text", "curve", "grid"]
 
-MOST_POINTS = 100_000
 CHECKPOINT_SECONDS = 3.0
 
 
@@ -43,55 +41,8 @@ class Incomplete(Notice):
     """A sweep returned fewer points than were asked for, or did not write the files that it was given."""
 
 
-class Failure(NamedTuple):
-    """A point of a curve that was not solved."""
-
-    alpha: Fraction
-    reason: str
-
-    def __str__(self) -> str:
-        return f"alpha = {exact_text(self.alpha)} failed: {self.reason}"
-
-
-@dataclass(frozen=True, repr=False)
-class Curve(Sequence[Record]):
-    """The records of the points that were solved, by increasing α.
-
-    `files` are those that were written. Where they are not what `out` asked for, `unsaved` says why, and where the
-    points are.
-    """
-
-    records: tuple[Record, ...]
-    failures: tuple[Failure, ...] = ()
-    interrupted: bool = False
-    files: tuple[Path, ...] = field(default=(), compare=False)
-    unsaved: str | None = field(default=None, compare=False)
-
-    @overload
-    def __getitem__(self, index: int) -> Record: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Record]: ...
-    def __getitem__(self, index: int | slice) -> Record | Sequence[Record]:
-        return self.records[index]
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    def __repr__(self) -> str:
-        return f"<Curve: {len(self)} solved, {len(self.failures)} failed{', interrupted' * self.interrupted}>"
-
-    def to_csv(self) -> str:
-        """One row for each record, under a header."""
-        rows = (named_ends(record.to_dict()) for record in self)
-        return csv_text({"alpha": row["alpha"], **row} for row in rows)
-
-    def to_json(self) -> str:
-        """A list of the records' `to_dict()`."""
-        return json.dumps([record.to_dict() for record in self], indent=2) + "\n"
-
-
 def curve(
-    alpha: str | Iterable[Real],
+    alpha: Real | Iterable[Real] | None = None,
     *,
     of: str = "energy",
     log: bool = False,
@@ -101,10 +52,11 @@ def curve(
     executor: Executor | None = None,
     **options: Any,
 ) -> Curve:
-    """Solve at each α of "START:STOP:COUNT", or of a list, on all cores or on `executor`.
+    """Solve along a range of `alpha`, `kappa` or `beta`, on all cores or on `executor`.
 
-    `options` go to `ground_state`, to `finite_temperature` if they hold `beta`, or to `teacher` if `of` is
-    "teacher". `log` spaces the points, and draws the axis, logarithmically. `out` is a .csv or .json file,
+    Give one of the three as "START:STOP:COUNT" or as a list. `options` go to `ground_state`, or to `finite_temperature` if they
+    hold `beta`. If `of` is "capacity" or "teacher", they go to the function of that name.
+    `log` spaces the points, and draws the axis, logarithmically. `out` is a .csv or .json file,
     or a .png, .pdf or .svg plot with a .csv beside it. `force` replaces an older file once the sweep has
     finished, with most points solved. `resume` keeps the points that `out` holds, and solves the others.
     A failed point, a failed save or Ctrl-C gives a `Notice` warning, not an exception: see `failures`, `unsaved`
@@ -112,13 +64,18 @@ def curve(
 
     >>> [point.to_dict()["energy"] for point in curve("1:2:2", ansatz="rs")]
     ['0', '0']
+    >>> curve(kappa="0:1:2", of="capacity", digits=4).to_numpy()["capacity"]
+    array([2.    , 0.5196])
     """
     from numerics.sweeps import workers
 
-    points = grid(alpha, log)
-    if options.get("beta") is None:
-        options.pop("beta", None)
-    function = _function(of, options)
+    options = {"alpha": alpha, **options}
+    options = {
+        key: value for key, value in options.items() if value is not None or key not in ("alpha", "beta")
+    }
+    name = swept(options)
+    points, function = grid(options[name], log, name), _function(of, options)
+    del options[name]
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise InputError(f"executor must be a concurrent.futures.Executor; got {shown(executor)}")
     if resume and out is None:
@@ -130,11 +87,13 @@ def curve(
         options["spectrum"] = read_spectrum(**reading)
     if "weights" in options and function is not teaching.teacher:
         options["weights"] = read_weights(options["weights"])[0]
-    task = partial(_solve, function, options)
-    stored = (
-        output.stored(resuming.Reader(_request(function, options), points, task)) if output and resume else {}
-    )
-    sweep = _Sweep(points, output, stored)
+    task = partial(_solve, function, options, name)
+    stored = {}
+    if output and resume:
+        request = _request(function, {**options, name: points[0]})
+        held = {"alpha": inputs.exact("alpha", options["alpha"])} if "alpha" in options else {}
+        stored = output.stored(resuming.Reader(request, points, task, name, held))
+    sweep = _Sweep(Curve((), parameter=name, log=bool(log)), points, output, stored)
     missing = [point for point in points if point not in stored]
     if executor is None:
         outcomes = workers.on_all_cores(task, missing, sweep.checkpoint)
@@ -154,7 +113,7 @@ def curve(
         except KeyboardInterrupt:  # people press it twice
             result = sweep.save()
     if output and output.plot and output.data in result.files:
-        result = _plotted(result, output.plot, log)
+        result = _plotted(result, output.plot)
     solved = sum(point in sweep.records for point in points)
     if solved < len(points):
         cause = "interrupted" if result.interrupted else result.failures[0]
@@ -164,74 +123,42 @@ def curve(
     return result
 
 
-def grid(alpha: str | Iterable[Real], log: bool = False) -> list[Fraction]:
-    """The distinct values of α, in increasing order. Inside a logarithmic range they have 12 digits."""
-    form = f"alpha must be START:STOP:COUNT, such as 1:10:19, or in Python a list; got {shown(alpha)}"
-    if not isinstance(alpha, str):
-        try:
-            values = list(islice(alpha, MOST_POINTS + 1))
-        except TypeError:
-            raise InputError(form) from None
-        if not 0 < len(values) <= MOST_POINTS:
-            raise InputError(f"alpha must have from 1 to {MOST_POINTS} values")
-        return sorted({inputs.exact("alpha", value) for value in values})
-
-    if alpha.count(":") != 2:
-        raise InputError(form)
-    first, last, number = alpha.split(":")
-    low, high = sorted(
-        inputs.positive(f"{name} with log", end, "1e100") if log else inputs.exact(name, end, 0, "1e100")
-        for name, end in (("alpha's START", first), ("alpha's STOP", last))
-    )
-    steps = inputs.count("alpha's COUNT", number, MOST_POINTS) - 1
-    if (steps == 0) != (low == high):
-        raise InputError(f"alpha's COUNT must be 1 if START equals STOP, and only then; got {shown(alpha)}")
-    if not steps:
-        return [low]
-    if not log:
-        return [low + (high - low) * step / steps for step in range(steps + 1)]
-    wide, short = Context(prec=30), Context(prec=12)
-    start, stop = (wide.ln(wide.divide(end.numerator, end.denominator)) for end in (low, high))
-    stride = wide.divide(wide.subtract(stop, start), steps)
-    points = [low, *(Fraction(short.exp(wide.fma(step, stride, start))) for step in range(1, steps)), high]
-    if points != sorted(set(points)):
-        raise InputError("alpha's points are too close to tell apart in 12 digits; leave out log")
-    return points
-
-
 def _function(of: str, options: dict[str, Any]) -> Callable[..., Record]:
     """The public function that solves a point, once it is known to take these options."""
-    function: Callable[..., Record] = (
-        perceptron.finite_temperature if "beta" in options else perceptron.ground_state
-    )
-    if inputs.choice("of", of, ("energy", "teacher")) == "teacher":
-        function = teaching.teacher
-    taken = list(inspect.signature(function).parameters)[1:]
+    functions: dict[str, Callable[..., Record]] = {
+        "energy": perceptron.finite_temperature if "beta" in options else perceptron.ground_state,
+        "capacity": perceptron.capacity,
+        "teacher": teaching.teacher,
+    }
+    function = functions[inputs.choice("of", of, functions)]
+    taken = list(inspect.signature(function).parameters)
+    if "alpha" in taken and "alpha" not in options:
+        raise InputError(f"a curve of the {of} needs alpha; a curve of the capacity does without")
     for option in options:
         if option not in taken:
             raise InputError(
-                f"{option} is not an option of {function.__name__}, which takes {', '.join(taken)}"
+                f"{option} is not an option of {function.__name__}, which takes {', '.join(name for name in taken if name != 'alpha')}"
             )
     return function
 
 
 def _request(function: Callable[..., Record], options: dict[str, Any]) -> Sweepable:
     """What that function makes of these options, with its own defaults."""
-    _, *parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(function).parameters.values()
     options = {parameter.name: parameter.default for parameter in parameters} | options
+    options.pop("alpha", None)
     if function is teaching.teacher:
         return teaching.Lesson.of(**options)
-    return Request.of("free_energy" if "beta" in options else "energy", **options)
+    quantity = (
+        "capacity" if function is perceptron.capacity else "free_energy" if "beta" in options else "energy"
+    )
+    return Request.of(quantity, **options)
 
 
-def _plotted(result: Curve, plot: Path, log: bool) -> Curve:
+def _plotted(result: Curve, plot: Path) -> Curve:
     """Whatever goes wrong, the data are safe by now, and the caller is to get them."""
     try:
-        from numerics.sweeps.plot import image
-
-        files.write(
-            plot, image(result, [failure.alpha for failure in result.failures], log, plot.suffix[1:].lower())
-        )
+        files.write(plot, result._image(plot.suffix[1:].lower(), 200))
     except KeyboardInterrupt:
         result, reason = replace(result, interrupted=True), "interrupted"
     except Exception as error:
@@ -248,10 +175,12 @@ def _reason(error: Exception) -> str:
     return f"{type(error).__name__}: {text}".removesuffix(": ")
 
 
-def _solve(function: Callable[..., Record], options: dict[str, Any], alpha: Fraction) -> Record | Exception:
+def _solve(
+    function: Callable[..., Record], options: dict[str, Any], name: str, point: Fraction
+) -> Record | Exception:
     """Runs in a worker. Errors travel as plain ones of our own, since not every exception unpickles."""
     try:
-        return function(alpha, **options)
+        return function(**options, **{name: point})
     except Exception as error:
         kind = next((kind for kind in (RefusedPoint, InputError) if isinstance(error, kind)), NoSolution)
         return kind(_reason(error))
@@ -264,8 +193,10 @@ def _is_about_options(error: Exception) -> bool:
 class _Sweep:
     """What is finished so far, and its copy on disk."""
 
-    def __init__(self, points: list[Fraction], output: Output | None, stored: dict[Fraction, Record]) -> None:
-        self.points, self.output, self.records = points, output, dict(stored)
+    def __init__(
+        self, empty: Curve, points: list[Fraction], output: Output | None, stored: dict[Fraction, Record]
+    ) -> None:
+        self.empty, self.points, self.output, self.records = empty, points, output, dict(stored)
         self.errors: dict[Fraction, Exception] = {}
         self.interrupted = False
         self.saved = len(stored)
@@ -274,7 +205,12 @@ class _Sweep:
     def add(self, point: Fraction, outcome: Record | Exception) -> None:
         if not isinstance(outcome, Exception):
             self.records[point] = outcome
-        elif point == self.points[0] and not self.records and _is_about_options(outcome):
+        elif (
+            self.empty.parameter == "alpha"
+            and point == self.points[0]
+            and not self.records
+            and _is_about_options(outcome)
+        ):
             raise outcome
         else:
             # Further on even an option may be the point's fault: an ansatz can hold only below capacity.
@@ -290,10 +226,12 @@ class _Sweep:
                     raise error
 
     def result(self) -> Curve:
-        return Curve(
-            tuple(self.records[point] for point in sorted(self.records)),
-            tuple(Failure(point, _reason(self.errors[point])) for point in sorted(self.errors)),
-            self.interrupted,
+        failure = FAILURES[self.empty.parameter]
+        return replace(
+            self.empty,
+            records=tuple(self.records[point] for point in sorted(self.records)),
+            failures=tuple(failure(point, _reason(self.errors[point])) for point in sorted(self.errors)),
+            interrupted=self.interrupted,
         )
 
     def save(self) -> Curve:

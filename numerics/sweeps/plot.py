@@ -6,9 +6,9 @@ import io
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from numerics.api.records import Record
+from numerics.api.records import Record, named_ends
 from numerics.io.files import legible
 from numerics.io.tabular import flattened
 
@@ -20,11 +20,13 @@ LABELS = {
     "free_energy": "free energy",
     "energy": "energy",
     "entropy": "entropy",
+    "capacity": "capacity",
     "overlap": "overlap",
     "gibbs_error": "Gibbs error",
     "bayes_error": "Bayes error",
 }
 MODEL = (
+    "alpha",
     "weights",
     "cost",
     "activation",
@@ -39,38 +41,70 @@ MODEL = (
 )
 
 
-def figure(curve: Sequence[Record], failed: Sequence[Fraction], log: bool) -> Figure:
-    from matplotlib.figure import Figure
+_AXES = {
+    "alpha": r"samples per dimension $\alpha$",
+    "kappa": r"margin $\kappa$",
+    "beta": r"inverse temperature $\beta$",
+}
 
-    rows = [record.to_dict() for record in curve]
-    solved = {Fraction(row["alpha"]): row for row in rows}
+
+def headlines(curve: Sequence[Record]) -> list[str]:
+    """Those of the `LABELS` that every record has, or failing that, any."""
+    every, some = (
+        [n for n in LABELS if test(vars(r).get(n) is not None for r in curve)] for test in (all, any)
+    )
+    return every or some
+
+
+def draw(
+    axes: Any,
+    curve: Sequence[Record],
+    failed: Sequence[Fraction],
+    log: bool,
+    parameter: str,
+    name: str,
+    **style: Any,
+) -> None:
+    solved = {getattr(record, parameter): flattened(named_ends(record.to_dict())) for record in curve}
     # A failed point breaks the line, which would otherwise claim a value there.
     low, high = min(solved), max(solved)
-    alphas = sorted([*solved, *(alpha for alpha in failed if low < alpha < high)])
-    names = [name for name in LABELS if any(row.get(name) is not None for row in rows)]
+    points = sorted([*solved, *(point for point in failed if low < point < high)])
+    cells = (solved.get(point, {}).get(name) for point in points)
+    values = [math.nan if cell is None else float(Fraction(cell)) for cell in cells]
+    axes.plot(
+        list(map(float, points)),
+        values,
+        **{"marker": "o", "markersize": 3 if len(curve) < 100 else 1} | style,
+    )
+    axes.set(xlabel=_AXES[parameter], ylabel=LABELS.get(name, name), **({"xscale": "log"} if log else {}))
 
+
+def figure(
+    curve: Sequence[Record], failed: Sequence[Fraction], log: bool, parameter: str = "alpha"
+) -> Figure:
+    from matplotlib.figure import Figure
+
+    rows, names = [record.to_dict() for record in curve], headlines(curve)
     drawing = Figure(figsize=(6.2, 1.7 + 1.6 * len(names)))
     panels = drawing.subplots(len(names), sharex=True, squeeze=False)[:, 0]
     for panel, name in zip(panels, names, strict=True):
-        cells = [flattened({name: solved.get(alpha, {}).get(name)}) for alpha in alphas]
-        for column in dict.fromkeys(key for cell in cells for key in cell):
-            values = [math.nan if cell.get(column) is None else float(cell[column]) for cell in cells]
-            panel.plot(list(map(float, alphas)), values, marker="o", markersize=3 if len(rows) < 100 else 1)
-        panel.set(ylabel=LABELS[name], xscale="log" if log else "linear")
-    panels[-1].set_xlabel(r"samples per dimension $\alpha$")
+        draw(panel, curve, failed, log, parameter, name)
+        panel.label_outer()
     drawing.align_ylabels()
 
     model = {
         name: " / ".join(dict.fromkeys(row[name] for row in rows))
         for name in MODEL
-        if all(isinstance(row.get(name), str) for row in rows)
+        if name != parameter and all(isinstance(row.get(name), str) for row in rows)
     }
     title = ", ".join(f"{name} {value[:24]}" for name, value in model.items())
     panels[0].set_title(legible(title).replace("$", r"\$"), fontsize="small", wrap=True)
     return drawing
 
 
-def image(curve: Sequence[Record], failed: Sequence[Fraction], log: bool, kind: str) -> bytes:
+def image(
+    curve: Sequence[Record], failed: Sequence[Fraction], log: bool, parameter: str, kind: str, dpi: int
+) -> bytes:
     """The plot as the content of a png, pdf or svg file."""
     from matplotlib import rc_context
 
@@ -78,5 +112,5 @@ def image(curve: Sequence[Record], failed: Sequence[Fraction], log: bool, kind: 
 
     content = io.BytesIO()
     with rc_context(plot_style()):
-        figure(curve, failed, log).savefig(content, format=kind, dpi=200)
+        figure(curve, failed, log, parameter).savefig(content, format=kind, dpi=dpi)
     return content.getvalue()

@@ -51,9 +51,23 @@ def rows(path: Path) -> list[Row]:
 
 
 class Reader:
-    """Reads the files of the curve with this request and these points. `solve` gives the record at one α, or an error."""
+    """Reads the files of the curve with this request and these points of the parameter `name`.
 
-    def __init__(self, request: Sweepable, points: Iterable[Fraction], solve: Callable[..., Any]) -> None:
+    `solve` gives the record at one point, or an error. `held` has α, if that stays the same.
+    """
+
+    def __init__(
+        self,
+        request: Sweepable,
+        points: Iterable[Fraction],
+        solve: Callable[..., Any],
+        name: str,
+        held: dict[str, Fraction],
+    ) -> None:
+        self.name, self.fixed = (
+            name,
+            held | {key: value for key, value in request.fixed.items() if key != name},
+        )
         self.request, self.solve, self.digits = request, solve, request.fixed["digits"]
         self.grid = {Fraction(cell(exact_text(point), self.digits)): point for point in points}
 
@@ -65,21 +79,24 @@ class Reader:
             self._require_options(row, escaped)
             try:
                 record = self.request.kind._read(
-                    row, **self.request.fixed, alpha=self._alpha(row["alpha"], escaped)
+                    row, **self.fixed, **{self.name: self._point(row[self.name], escaped)}
                 )
                 written = _row(record.to_dict())
-                if (_cells(written, self.digits) if escaped else written) | {"alpha": row["alpha"]} != row:
+                if (_cells(written, self.digits) if escaped else written) | {
+                    self.name: row[self.name]
+                } != row:
                     raise ValueError
             except (KeyError, TypeError, ValueError):
                 raise InputError(f"its point {number} is damaged") from None
-            if records.setdefault(vars(record)["alpha"], record) is not record:
-                raise InputError(f"it has alpha = {shown(row['alpha'])} twice")
+            if records.setdefault(vars(record)[self.name], record) is not record:
+                raise InputError(f"it has {self.name} = {shown(row[self.name])} twice")
         return records
 
     def _require_options(self, row: Row, escaped: bool) -> None:
         if row.get("format") != str(FORMAT):
             raise InputError(f"it is not the file of a curve in format {FORMAT}, which this release reads")
-        wanted = {"quantity": self.request.kind.quantity, "beta": None, **self.request.fixed}
+        wanted = {"quantity": self.request.kind.quantity, "beta": None, **self.fixed}
+        wanted.pop(self.name, None)
         for name, value in wanted.items():
             text = exact_text(value) if isinstance(value, Fraction) else value
             text = None if text is None else cell(text, self.digits) if escaped else str(text)
@@ -90,30 +107,34 @@ class Reader:
         if ("lower" in row) != self.request.certify:
             raise InputError(f"it was made with{'out' * self.request.certify} certify")
 
-    def _alpha(self, text: str, escaped: bool) -> Fraction:
+    def _point(self, text: str, escaped: bool) -> Fraction:
         """CSV holds 4/3 as a decimal, which only the grid or a short fraction can explain."""
-        alpha = inputs.positive("alpha", text, "1e100")
+        point = (
+            inputs.positive("alpha", text, "1e100") if self.name == "alpha" else inputs.exact(self.name, text)
+        )
         if not escaped or "/" in text:
-            return alpha
-        if alpha in self.grid:
-            return self.grid[alpha]
+            return point
+        if point in self.grid:
+            return self.grid[point]
         room = len(Decimal(text).as_tuple().digits) - 4  # a longer fraction could fit by chance
         for size in range(1, room):
-            short = alpha.limit_denominator(10**size)
+            short = point.limit_denominator(10**size)
             if len(str(short)) < room and cell(exact_text(short), self.digits) == text:
                 return short
-        return alpha
+        return point
 
     def confirm(self, records: dict[Fraction, Any]) -> None:
         """Solve again the points that would betray an option which a record does not name."""
-        for alpha, doubt in self._doubts(records).items():
+        for point, doubt in self._doubts(records).items():
             with warnings.catch_warnings(action="ignore"):
-                fresh = self.solve(alpha)
+                fresh = self.solve(point)
             if isinstance(fresh, Exception):
-                raise InputError(f"its point at alpha = {exact_text(alpha)} cannot be confirmed: {fresh}")
-            if _row(fresh.to_dict() | {"status": None}) != _row(records[alpha].to_dict() | {"status": None}):
                 raise InputError(
-                    f"it was made with another {doubt}: at alpha = {exact_text(alpha)} the values differ"
+                    f"its point at {self.name} = {exact_text(point)} cannot be confirmed: {fresh}"
+                )
+            if _row(fresh.to_dict() | {"status": None}) != _row(records[point].to_dict() | {"status": None}):
+                raise InputError(
+                    f"it was made with another {doubt}: at {self.name} = {exact_text(point)} the values differ"
                 )
 
     def _doubts(self, records: dict[Fraction, Any]) -> dict[Fraction, str]:
@@ -127,6 +148,8 @@ class Reader:
         labels = {getattr(record, self.request.label) for record in records.values()}
         if len(self.request.choices) == 1 or len(labels) > 1:
             return doubts
+        if self.name != "alpha":
+            return dict.fromkeys((low, high), self.request.label) | doubts
         if labels == {self.request.choices[1]}:
             if not (model and model.named.is_the_papers and records[low].order_parameters):
                 doubts.setdefault(low, self.request.label)

@@ -1,0 +1,3 @@
+"""The version, which the package and its citations share."""
+
+VERSION = "0.2.0"
