@@ -17,7 +17,7 @@ test-slow: .venv/.test
 	$(BIN)/python -m pytest -n 2 -m slow
 
 test-book: book .venv/.test
-	$(BIN)/python -m pytest -m browser
+	$(BIN)/python -m pytest -n 2 -m browser
 
 lint: .venv/.lint .venv/.test
 	$(BIN)/ruff check .
@@ -37,6 +37,7 @@ pages: .venv/.core
 tables: .venv/.core
 	$(BIN)/python -m numerics.reference.regenerate --out numerics/reference/tables --force
 	$(BIN)/python book/tools/pages.py
+	$(BIN)/python book/tools/picture.py
 
 experiments: .venv/.test
 	$(BIN)/python book/tools/experiments.py

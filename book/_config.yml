@@ -29,9 +29,11 @@ sphinx:
     copybutton_prompt_text: '>>> |\.\.\. (?=\S)|\$ '
     copybutton_prompt_is_regexp: true
     copybutton_selector: "div:not(.output) > div.highlight > pre"
-    html_search_scorer: tools/scorer.js
+    html_search_scorer: book/tools/scorer.js
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    html_context:
+      default_mode: auto
     html_show_sourcelink: false
     html_theme_options:
       navbar_persistent: []

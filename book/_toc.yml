@@ -4,6 +4,7 @@ parts:
   - caption: Start
     chapters:
       - file: notebooks/00_tour
+      - file: install
       - file: notebooks/01_notation
       - file: notebooks/02_check
   - caption: Learning theory
@@ -48,10 +49,12 @@ parts:
       - file: errata
       - file: tables
       - file: notebooks/50_reference_values
+      - file: citing
       - file: reference
       - file: checking
       - file: solving
       - file: offers
+      - file: files
       - file: commands
       - file: api
       - file: methods

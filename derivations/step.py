@@ -22,6 +22,7 @@ Kind = Literal["identity", "definition", "ansatz", "continuation", "limit"]
 Origin = Literal["definition", "cited", "postulated"]
 Route = Callable[..., Verdict]
 
+_NEXT_ROW = "\\\\\n"
 _FEWEST_FOLDED = 3  # steps; fewer stand open
 
 
@@ -254,16 +255,16 @@ class Step(Line):
 
     @cached_property
     def _markdown(self) -> str:
-        new, old = (" \\\\\n".join(aligned_rows(line.name, line.expr)) for line in (self, self.previous))
-        (head, body), (_, before) = new.split("&", 1), old.split("&", 1)
-        formula = joined(f"{head}&{marked(body, before)}".split(" \\\\\n"))
+        new, old = (_NEXT_ROW.join(aligned_rows(line.name, line.expr)) for line in (self, self.previous))
+        (name, body), (_, before) = new.split("&", 1), old.split("&", 1)
+        formula = joined(f"{name}&{marked(body, before)}".split(_NEXT_ROW))
         return f"**{self.rule.title}** ({self.caption})\n\n$$\n{formula}\n$$\n\n{self.check()}"
 
     @cached_property
     def _shown_with(self) -> tuple[Step, ...]:
         """The reader's own steps that led here, and had not been shown when this one first was."""
-        unseen = (step for step in self.steps[:-1] if not step._is_ours and "_shown_with" not in vars(step))
-        return tuple(dict.fromkeys(unseen))
+        own = (line for line in self.ancestry[:-1] if isinstance(line, Step) and not line._is_ours)
+        return tuple(step for step in own if "_shown_with" not in vars(step))
 
     def _repr_markdown_(self) -> str:
         return _Folded((*self._shown_with, self))._repr_markdown_()

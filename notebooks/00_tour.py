@@ -14,29 +14,34 @@
 # Draw $m$ Gaussian points in $d$ dimensions and give each a random label $\pm1$. How many of the labels must the
 # best hyperplane get wrong? With $\alpha = m/d$ fixed and $d \to \infty$, the answer is $e\,d$, where $e$ is the
 # ground-state energy of a spin glass. The Rademacher complexity of the perceptron is $R = 1 - 2e/\alpha$.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+alpha = 4  # samples per dimension
+
+# %% [markdown]
 # ## Get a number
 
 # %%
 from numerics import ground_state
 
-print(ground_state(4, "full", digits=12).rademacher)
+print(ground_state(alpha, "full", digits=12).rademacher)
 
 # %% [markdown]
-# That is $R$ for four samples per dimension: the best hyperplane misclassifies $(1 - R)/2 \approx 7.8\,\%$ of them. It comes from
-# [full replica symmetry breaking](47_true_complexity.ipynb), which the replica method holds to be exact. Every digit
-# shown is right for the ansatz named; when the digits cannot be reached, the call raises.
+# So with four samples per dimension, $R \approx 0.845$: the best hyperplane misclassifies $(1 - R)/2 \approx 7.8\,\%$ of
+# them. It comes from [full replica symmetry breaking](47_true_complexity.ipynb), which the replica method holds to be
+# exact. Every digit shown is right for the ansatz named; when the digits cannot be reached, the call raises.
 #
 # The paper stops at one step of symmetry breaking (1RSB). That is the default, and gives many more digits.
 
 # %%
-ground_state(4, digits=30)
+ground_state(alpha, digits=30)
 
 # %% [markdown]
 # `chi`, `Omega` and `q0` are the order parameters at the saddle point. The status `bound` says that this ansatz is not the exact
-# one: the true energy is higher than this, and the true $R$ lower, here by 0.06 %.
+# one: the true energy is higher than this, and the true $R$ lower, here by 0.06 %. So this $R$ is an upper bound.
 #
-# The same from a shell is `rademacher energy --alpha 4 --digits 30`.
+# The same from a shell is `rademacher energy --alpha 4 --digits 30`. To run any of this, [install the program](../book/install.md).
 #
 # ## See the formula behind it
 #
@@ -54,7 +59,7 @@ show(functional.expr, "e")
 # ## Look at one step
 #
 # A derivation is a chain of steps. Each names its rule and the paper's equation, and is checked by a route that does
-# not use the rule.
+# not use the rule. What the step changed is in colour.
 
 # %%
 steps = functional.derivation.steps
@@ -89,6 +94,14 @@ weight.then(rules.hubbard_stratonovich, xi0)
 from derivations import check
 
 check(r"\int Dz\, e^{\beta \sqrt{q} z} = e^{\beta^2 q}")
+
+# %% [markdown]
+# `check_line` compares your version of one of the paper's equations with the one that this book derives. Here is eq. (49), with a slip.
+
+# %%
+from derivations import check_line
+
+check_line(r"\frac{r}{2} (Q \hat Q + r q_0 \hat q_0)", 49)
 
 # %% [markdown]
 # ## Where to go next

@@ -13,7 +13,12 @@
 #
 # Equation numbers are those of Abbara, Aubin, Krzakala and Zdeborová, *Rademacher complexity and spin glasses*,
 # arXiv:1912.02729, which this book calls "the paper". The code's names are in `derivations.symbols`.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+threshold = 1  # at which the Gaussian tail is evaluated
+
+# %% [markdown]
 # ## Symbols
 #
 # | symbol | in code | meaning |
@@ -67,7 +72,7 @@ s, t = sp.symbols("s t", real=True)
 show(GaussianMass(s, t).rewrite(sp.erfc), "H(s, t) = H(s) - H(t)")
 
 # %%
-print(f"H(1) = {H(1).evalf(20)}")
+show(H(threshold).evalf(20), f"H({threshold})")
 
 # %% [markdown]
 # ## Measures
@@ -80,8 +85,11 @@ print(f"H(1) = {H(1).evalf(20)}")
 # ## Kinds of step
 #
 # In a cell, `line.then(rule, ...)` rewrites a line by one of [the rules](../book/api.md#rules). The output names the rule,
-# the kind of step and the paper's equation, and then shows the new line and its check. Where a cell takes several
-# steps, it shows the last; the others are in its `.steps`.
+# the kind of step and the paper's equation, and then shows the new line and its check. What differs from the line before
+# is in orange. Where the line differs from the paper's equation, the caption says how.
+#
+# A cell shows every step that it makes. In a long chain the earlier steps are folded, and open on a click. Some lines come
+# ready-made from `derivations.stages`, and `line.since(earlier)` shows the steps that lead to one.
 #
 # | kind | what it claims | what its check shows |
 # |---|---|---|
@@ -94,4 +102,5 @@ print(f"H(1) = {H(1).evalf(20)}")
 # A check says true, false or undecided, and undecided is never a pass. A line too long for the page has its parts
 # named $A$, $B$, … below it; a part may depend on the variables that are averaged around it.
 #
-# A chapter ends with an exercise. Its solution is folded away, and holds the assertions that check it.
+# A chapter starts with its parameters, which you can change. The text describes the values that they come with.
+# It ends with an exercise. Its solution is folded away, and holds the assertions that check it.

@@ -14,7 +14,13 @@
 # A replica calculation is a long chain of easy steps, and one lost factor of two spoils all that follow. `check` reads
 # the LaTeX of your notes, tests every displayed relation, and says which step is wrong. It needs to know nothing about
 # your model.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+# The line of your own that the section "A step at a time" checks.
+mine = r"\det [(1 - q) I_n + q J_n]", r"(1 - q)^{n - 1} (1 + (n - 1) q)"
+
+# %% [markdown]
 # ## A page of notes
 #
 # These notes derive the replica-symmetric free energy of the Sherrington–Kirkpatrick model. They have three slips. Try to
@@ -53,11 +59,11 @@ and its slope by
 # From a shell you would run `rademacher check FILE`. In Python, `check` takes the same text.
 
 # %%
-from derivations import check
+from derivations import check, fold
+from numerics import show_table
 
 review = check(notes)
-for finding in review:
-    print(f"line {finding.line}: {finding.outcome}")
+show_table(["line", "outcome"], [(f.line, f.outcome) for f in review])
 
 # %% [markdown]
 # Each relation is judged by itself, against the side before it. So a slip that is carried on is reported once, where
@@ -87,7 +93,7 @@ spins = [value for name, value in factor.point.items() if "sigma" in name]
 left = sum(first * second for first, second in combinations(spins, 2))
 right = sum(spins) ** 2 / 2 - factor.point["n"]
 assert (left, right) == factor.values
-print(left, right)
+show_table(["left side", "right side"], [(left, right)])
 
 # %% [markdown]
 # The mend is no guess. It is put into the line, and the line is checked again. The second slip is a sign, in the
@@ -108,10 +114,7 @@ exponent
 # While you work, hand over a few lines. Each is compared with the one before, and each may be LaTeX or SymPy.
 
 # %%
-check(
-    r"\det [(1 - q) I_n + q J_n]",
-    r"(1 - q)^{n - 1} (1 + (n - 1) q)",
-)
+check(*mine)
 
 # %% [markdown]
 # ## When it asks you
@@ -138,7 +141,8 @@ check(r"% assume: s_i = \pm 1", r"\sum_{i=1}^N s_i^2 = N")
 # your algebra, and not your physics. It takes a definition, an ansatz or the limit $n \to 0$ as you state it.
 #
 # [The manual](../book/checking.md) lists the notation, the declarations and the limits, and counts how often the
-# verdicts are right. With `--paper`, numbered lines are compared with [the paper's equations](../book/equations.md).
+# verdicts are right. With `--paper`, numbered lines are compared with [the paper's equations](../book/equations.md),
+# and `check_line` does the same for one formula.
 #
 # ## Exercise
 #
@@ -152,4 +156,4 @@ mended = (
     .replace(r"1 - \tanh(", r"1 - \tanh^2(")
 )
 assert (passed := check(mended))
-print(passed.summary)
+fold("The answer", passed.summary)

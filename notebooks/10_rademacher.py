@@ -14,19 +14,26 @@
 # **Question.** What does the Rademacher complexity measure, and why does it bound the generalisation error?
 #
 # **Equations.** (1) to (6) and (10). Every number in this chapter is exact, by enumeration.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+labels = (1, -1, 1, 1, -1)  # of the five points
+drawn = 4  # samples from that population; 5 takes a few seconds
+
+# %% [markdown]
 # ## The definitions on five points
 #
-# Take five points in the plane, and the perceptrons $f_w(x) = \operatorname{sign}(w\cdot x)$. As $w$ turns once round, its
-# answers change only when the line $w\cdot x = 0$ crosses a point. That happens ten times, so the whole class has ten
-# different answers.
+# Take five points in the plane, and the perceptrons $f_w(x) = \operatorname{sign}(w\cdot x)$, which are the class of eq.
+# (10). As $w$ turns once round, its answers change only when the line $w\cdot x = 0$ crosses a point. That happens ten
+# times, so the whole class has ten different answers.
 
 # %%
 import matplotlib.pyplot as plt
 import sympy as sp
 
+from derivations import fold
 from derivations.stages import enumeration
-from numerics import plot_style
+from numerics import plot_style, show_plot, show_table
 
 plt.rcParams.update(plot_style())
 points = enumeration.PLANE
@@ -34,22 +41,24 @@ answers = enumeration.dichotomies(points)
 print(len(answers), "of", len(enumeration.labellings(5)), "labellings")
 
 # %% [markdown]
-# Give the points labels, and ask for the answer that correlates best with them. For the labels below, no line through the
+# Give the points labels, and ask for the answer that correlates best with them. For the labels above, no line through the
 # origin gets all five right.
 
 # %%
-labels = (1, -1, 1, 1, -1)
 best = max(sorted(answers), key=lambda f: enumeration.correlation(labels, f))
 print("best correlation:", enumeration.correlation(labels, best))
 
 plt.figure(figsize=(3.6, 3.4))
 for (first, second), label, answer in zip(points, labels, best, strict=True):
-    plt.scatter(first, second, s=90, color="C0" if label > 0 else "C1")
+    plt.plot(first, second, "C0o" if label > 0 else "C1s", markersize=9)
     text = f"$y={label:+d}$" + (", missed" if label != answer else "")
     plt.annotate(text, (first, second + 0.45), ha="center")
 plt.scatter(0, 0, marker="+", color="black")
 plt.gca().set(xlim=(-5, 5), ylim=(-4, 4.5), xticks=[], yticks=[])
-plt.show()
+show_plot(
+    "Five points in the plane with their labels. Those that the best line "
+    "gets wrong are marked as missed."
+)
 
 # %% [markdown]
 # The **empirical Rademacher complexity**, eq. (2), is this best correlation averaged over all $2^m$ labellings. It says how
@@ -64,11 +73,12 @@ print("Rademacher complexity:", complexity)
 # points in space, where $w$ has a third coordinate to use.
 
 # %%
+rows = []
 for name, data in (("plane", enumeration.PLANE), ("space", enumeration.SPACE)):
     for count in range(3, len(data) + 1):
         answered = enumeration.dichotomies(data[:count])
-        value = enumeration.rademacher_complexity(answered)
-        print(f"{name}, m = {count}: R = {value}")
+        rows.append((name, count, enumeration.rademacher_complexity(answered)))
+show_table(["points in", "m", "R"], rows)
 
 # %% [markdown]
 # ## What it bounds
@@ -94,7 +104,7 @@ def gap(sample, f):
     return population - sp.Rational(training, len(sample))
 
 
-samples = list(product(range(5), repeat=4))
+samples = list(product(range(5), repeat=drawn))
 largest_gap = enumeration.mean(
     [max(gap(s, f) for f in answers) for s in samples]
 )
@@ -110,7 +120,7 @@ print(f"expected largest gap {largest_gap} ≤ R = {bound}")
 # %% [markdown]
 # The **VC dimension** is the largest number of points on which the class makes every labelling; for the perceptron it is $d$.
 # Eq. (6), also cited, says $R \le C\sqrt{d_\mathrm{VC}/m}$, and with eq. (5) this gives the classical rate (1). For the
-# perceptron, with $\alpha = m/d$ samples per dimension, $R = O(\alpha^{-1/2})$.
+# perceptron, with $\alpha = m/d$ samples per dimension, $R = O(\alpha^{-1/2})$. That is the upper bound (A1) of the paper's Appendix A.
 #
 # ## Where this stops
 #
@@ -128,4 +138,4 @@ print(f"expected largest gap {largest_gap} ≤ R = {bound}")
 walk = sum(abs(5 - 2 * k) * sp.binomial(5, k) for k in range(6)) / (5 * 2**5)
 opposite = tuple(-answer for answer in best)
 assert walk == enumeration.rademacher_complexity({best, opposite})
-print(walk)
+fold("The answer", f"R = {walk}")

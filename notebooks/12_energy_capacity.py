@@ -15,21 +15,28 @@
 #
 # **Equations.** (11) to (17), and (30), (32) and (36). They are proved, given Sauer's lemma, but for three: (16) is a
 # heuristic, the second line of (17) an expectation, and (30) assumes that $\sqrt\alpha\,R$ converges.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+dimensions = (5, 25, 100)  # at which the share of labellings is plotted
+
+# %% [markdown]
 # ## Errors are an energy
 #
 # A label and an output are each $\pm1$, so the indicator of an error takes only two values, and is a linear function of their
 # product. That is eq. (11).
 
 # %%
+from itertools import cycle
+
 import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import show
+from derivations import fold, show
 from derivations.stages import counting, enumeration, errors
 from derivations.symbols import alpha, d, m, y
-from numerics import plot_style
+from numerics import plot_style, show_plot, show_table
 
 plt.rcParams.update(plot_style())
 show(errors.error_rate(y * sp.Symbol("f")), r"\mathbf{1}[y \neq f]")
@@ -48,6 +55,7 @@ show(energy, r"\mathbb{E}\langle\mathcal{H}\rangle/d")
 
 # %%
 answers = enumeration.dichotomies(enumeration.PLANE)
+rows = []
 for fugacity in (
     1,
     sp.Rational(1, 3),
@@ -57,8 +65,8 @@ for fugacity in (
     count, correlation = enumeration.gibbs_averages(answers, sp.S(fugacity))
     values = {alpha: sp.Rational(5, 2), errors.correlation: correlation}
     assert count / 2 == energy.subs(values)
-    e, R = float(count / 2), float(correlation)
-    print(f"exp(−β) = {fugacity!s:>9}: e = {e:.4f}, R = {R:.4f}")
+    rows.append((fugacity, count / 2, correlation))
+show_table({"exp(−β)": "", "e": ".4f", "R": ".4f"}, rows)
 
 # %% [markdown]
 # At zero temperature only the best weights remain. Their correlation is the Rademacher complexity and their energy is the ground
@@ -68,7 +76,7 @@ for fugacity in (
 ground = enumeration.fewest_errors(answers) / 2
 complexity = errors.rademacher_complexity(ground).subs(alpha, sp.Rational(5, 2))
 assert complexity == enumeration.rademacher_complexity(answers)
-print(f"e = {ground}, R = {complexity}")
+show_table(["e", "R"], [(ground, complexity)])
 
 # %% [markdown]
 # The same relation explains the heuristic (16). On random labels, any classifier has generalisation error $\frac12$, and the best has
@@ -97,12 +105,14 @@ share = counting.cover_share()
 show(sp.powsimp(share), "C(m, d)/2^m")
 
 # %%
+rows = []
 for points in (enumeration.PLANE, enumeration.SPACE):
     sizes = {m: len(points), d: len(points[0])}
     counted = len(enumeration.dichotomies(points))
     assert counted == counting.cover_recursion(*sizes.values())
     assert counted == (2**m * share).subs(sizes).doit()
-    print(f"m = {sizes[m]}, d = {sizes[d]}: {counted} labellings")
+    rows.append((sizes[m], sizes[d], counted))
+show_table(["m", "d", "labellings, by enumeration"], rows)
 
 # %% [markdown]
 # The share is the chance that $m-1$ fair coins show fewer than $d$ heads. At large $d$ it drops from 1 to 0 where the mean number of
@@ -110,19 +120,22 @@ for points in (enumeration.PLANE, enumeration.SPACE):
 
 # %%
 print("capacity:", counting.threshold(share))
-for dimension in (5, 25, 100):
+for dimension, style in zip(dimensions, cycle((":", "--", "-"))):
     counts = np.arange(1, 4 * dimension + 1)
     shares = [
         counting.cover_recursion(int(n), dimension) / 2 ** int(n)
         for n in counts
     ]
     assert shares[2 * dimension - 1] == 0.5
-    plt.plot(counts / dimension, shares, label=f"$d = {dimension}$")
+    plt.plot(counts / dimension, shares, style, label=f"$d = {dimension}$")
 plt.gca().set(
     xlabel=r"$\alpha$", ylabel="share of labellings that can be fitted"
 )
 plt.legend()
-plt.show()
+show_plot(
+    "The share of labellings that can be fitted, against α. It falls from 1 "
+    "to 0 around α = 2, and more sharply the larger d is."
+)
 
 # %% [markdown]
 # Below the capacity almost every labelling is fitted with no error, so $R = 1$: the first line of eq. (17).
@@ -156,4 +169,4 @@ assert all(
 for points in (enumeration.PLANE[:4], enumeration.SPACE):
     fitted, total = len(enumeration.dichotomies(points)), 2 ** len(points)
     assert 2 * fitted == total
-    print(f"d = {len(points[0])}: {fitted} of {total}, by enumeration")
+fold("The answer", f"In space, {fitted} of {total}, by enumeration.")

@@ -15,14 +15,26 @@
 # How does it become an extremum over one $r\times r$ matrix?
 #
 # **Equations.** (39) to (47), and (56) and (57) for the sphere. The prior and the cost stay generic.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+replicas = 3  # in the overlap matrix that is written out
+mine = r"\frac1d \sum_{i=1}^d w_i^a w_i^b"  # your covariance of two fields
+
+# %% [markdown]
 # ## The partition function
 #
-# Each sample multiplies the probability of the weights $w$ by a factor $\mathcal I = e^{-\beta V}$, which sees them
-# only through one number, the field.
+# A perceptron answers $f_w(x) = \varphi(w\cdot x/\sqrt d)$, for some activation $\varphi$: the class of eq. (18). The argument of
+# $\varphi$ is the *field* $z$ of the sample.
+#
+# By Bayes' rule, eq. (19), the law of the weights given the data is their prior $P_w$ times the likelihood of the labels, over
+# its sum $\mathcal Z$. Each sample multiplies the likelihood by a factor $\mathcal I(y\mid z) = e^{-\beta V(y\mid z)}$, eq. (39), where $V$
+# is its cost. So this is the partition function, eq. (20).
 
 # %%
-from derivations import rules
+import sympy as sp
+
+from derivations import check_line, fold, rules, show
 from derivations.stages import action
 from derivations.symbols import X, i, mu, w, y
 
@@ -31,9 +43,14 @@ action.partition_function()
 # %% [markdown]
 # ## The replica trick
 #
+# The free energy of one data set is $-\log\mathcal Z/\beta d$ at large $d$, eq. (21). We want its average $\Phi$ over the data,
+# eq. (22).
+#
 # Powers are easier to average than logarithms, and $\mathbb E\log\mathcal Z$ is the slope of
-# $\log\mathbb E\mathcal Z^r$ at $r = 0$. So we compute the moments for $r = 1, 2, \dots$ and later **assume** that the
-# formula holds for real $r$ near 0, and that this limit commutes with $d\to\infty$. That is eq. (40).
+# $\log\mathbb E\mathcal Z^r$ at $r = 0$. That is the replica trick, eq. (23).
+#
+# So we compute the moments for $r = 1, 2, \dots$ and later **assume** that the
+# formula holds for real $r$ near 0, and that this limit commutes with $d\to\infty$. That is eq. (24), which the paper repeats as eq. (40).
 
 # %%
 moment = action.moment()
@@ -74,7 +91,13 @@ correlation
 correlation.then(rules.second_moment, equation=42)
 
 # %% [markdown]
-# This is the **overlap** $Q_{ab}$ of two replicas. A $d$-dimensional integral has become an $r$-dimensional one, and
+# If you work along on paper, `check_line` compares a line of your own with the equation as it is derived here.
+
+# %%
+check_line(mine, 42)
+
+# %% [markdown]
+# This covariance is the **overlap** $Q_{ab}$ of two replicas. A $d$-dimensional integral has become an $r$-dimensional one, and
 # the price is that the replicas, independent until now, are coupled.
 
 # %%
@@ -84,7 +107,18 @@ fields
 # %% [markdown]
 # ## The overlap matrix as a variable
 #
-# The weights now matter only through $\mathbf Q$. We make it a variable of its own, and tie it to the weights with a
+# The weights now matter only through the symmetric matrix $\mathbf Q$.
+
+# %%
+written_out = sp.Matrix(
+    replicas,
+    replicas,
+    lambda k, n: sp.Symbol(f"Q_{min(k, n) + 1}{max(k, n) + 1}"),
+)
+show(written_out, r"\mathbf{Q}")
+
+# %% [markdown]
+# We make it a variable of its own, and tie it to the weights with a
 # $\delta$ function, eq. (43). The Fourier form of the $\delta$ brings in a conjugate matrix $\hat{\mathbf Q}$,
 # integrated along the imaginary axis. Here $\mathbf w_i$ lists the $r$ replicas of weight $i$.
 #
@@ -165,8 +199,6 @@ print(f"{len(spherical.steps)} steps, all checked")
 
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
-import sympy as sp
-
 from derivations import STEP, GaussianAverage, Line
 from derivations.symbols import kappa, z
 
@@ -177,4 +209,4 @@ chance = Line(
 )
 solution = chance.then(rules.integrate_gaussian, z)
 assert solution.expr == sp.Rational(1, 2)
-solution
+fold("The answer", solution)

@@ -14,7 +14,13 @@
 # **Question.** What is the free energy if all pairs of replicas have the same overlap?
 #
 # **Equations.** (48) to (55) for any prior, then (58) and (59) on the sphere.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+replicas = 3  # in the matrix that is written out
+mine = r"\frac{r}{2} (Q \hat Q + (r - 1) q_0 \hat q_0)"  # your eq. (49)
+
+# %% [markdown]
 # ## The ansatz
 #
 # The [potential](20_replicas.ipynb#The-saddle-point) does not change when replicas are permuted. The simplest guess is
@@ -23,7 +29,7 @@
 # %%
 import sympy as sp
 
-from derivations import rules, show
+from derivations import check_line, fold, rules, show
 from derivations.stages import action, free_energy
 from derivations.symbols import a, beta, r, w, xi0
 
@@ -34,7 +40,7 @@ overlaps, conjugates = (
 show(overlaps, r"\mathbf{Q}_\mathrm{rs}")
 
 # %%
-show(overlaps.subs(r, 3).as_explicit(), r"\mathbf{Q}_\mathrm{rs}\big|_{r=3}")
+show(overlaps.subs(r, replicas).as_explicit(), r"\mathbf{Q}_\mathrm{rs}")
 
 # %%
 ansatz = action.potential().then(
@@ -59,8 +65,12 @@ trace = free_energy.trace_term(ansatz).then(rules.trace, equation=49)
 trace
 
 # %% [markdown]
-# Eq. (49) is half of this.
-#
+# Eq. (49) is half of this. `check_line` compares your own result with it.
+
+# %%
+check_line(mine, 49)
+
+# %% [markdown]
 # ## The prior
 #
 # The identity in $\hat{\mathbf Q}$ gives a sum of squares, and $J_r$ the square of the sum.
@@ -135,7 +145,9 @@ generic
 
 # %% [markdown]
 # The two averages are the paper's $\Psi_w^{(\mathrm{rs})}$ and $\Psi_\mathrm{out}^{(\mathrm{rs})}$, eqs. (54) and
-# (55). At a fixed norm $Q$, the free energy is the extremum over $q_0$, $\hat q_0$ and $\hat Q$. The paper sets $\hat Q = 1$. That is
+# (55). The main text repeats the free energy as eq. (25), and the two averages as eq. (26).
+#
+# At a fixed norm $Q$, the free energy is the extremum over $q_0$, $\hat q_0$ and $\hat Q$. The paper sets $\hat Q = 1$. That is
 # harmless for binary weights, where $\hat Q$ cancels, but for any other prior $\hat Q$ is the multiplier that fixes
 # the norm, and must be extremised too.
 #
@@ -155,7 +167,7 @@ sphere
 # eigenvalue 0. So $\mathbf Q$ has two eigenvalues, listed here with their multiplicities.
 
 # %%
-show(sp.Matrix(unit.spectrum()))
+show(unit.spectrum(), headings=[r"\text{eigenvalue}", r"\text{multiplicity}"])
 
 # %%
 determinant = free_energy.determinant_term(sphere).then(rules.determinant)
@@ -171,10 +183,16 @@ pieces = (
     free_energy.decoupled_constraint(sphere, steps=0),
 )
 logarithms = sphere.then(rules.insert, *pieces).then(rules.expand_logarithms)
-logarithms
+logarithms.since(sphere, determinant, folded=True)
+
+# %% [markdown]
+# At first order in $r$, the logarithm of the determinant gives the two terms without $\alpha$.
 
 # %%
 first_order = logarithms.then(rules.replica_limit, equation=58, name=slope.name)
+first_order
+
+# %%
 spherical = first_order.then(
     rules.multiply, -1 / beta, equation=59, name=r"\Phi"
 )
@@ -216,4 +234,4 @@ assert (
     sp.cancel(explicit[0, 0] - (1 - unit.inverse().entries[-1]).subs(r, 4)) == 0
 )
 assert sp.cancel(diagonal - q0**2 / (1 - q0) ** 2) == 0
-show(diagonal, r"\hat Q")
+fold("The answer", show(diagonal, r"\hat Q"))

@@ -15,7 +15,15 @@
 #
 # **Equations.** (60) to (66) for any prior, then (67) to (69) on the sphere. The rules are those of the
 # [replica-symmetric chapter](21_rs.ipynb); most are simply used twice.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+replicas, block = 6, 2  # in the matrix that is written out
+# Your eq. (67), the determinant on the sphere.
+mine = r"""(1 - q_1)^{r - r/x} (1 - q_1 + x (q_1 - q_0))^{r/x - 1}
+    (1 - q_1 + x (q_1 - q_0) + r q_0)"""
+
+# %% [markdown]
 # ## The ansatz
 #
 # Divide the $r$ replicas into $r/x$ blocks of size $x$. The overlap is $q_1$ within a block and $q_0$ between blocks.
@@ -23,7 +31,7 @@
 # %%
 import sympy as sp
 
-from derivations import rules, show
+from derivations import check_line, fold, rules, show
 from derivations.stages import action, free_energy
 from derivations.symbols import a, b, beta, q0, q1, r, w, x, xi0, xi1
 
@@ -35,8 +43,8 @@ show(overlaps, r"\mathbf{Q}_\mathrm{1rsb}")
 
 # %%
 show(
-    overlaps.subs({r: 6, x: 2}).as_explicit(),
-    r"\mathbf{Q}_\mathrm{1rsb}\big|_{r=6,\,x=2}",
+    overlaps.subs({r: replicas, x: block}).as_explicit(),
+    r"\mathbf{Q}_\mathrm{1rsb}",
 )
 
 # %% [markdown]
@@ -89,6 +97,10 @@ shared
 # %%
 linear = shared.then(rules.hubbard_stratonovich, xi1)
 linear
+
+# %% [markdown]
+# The Gaussians do not depend on the weights, so we exchange the averages and take theirs last. Then the exponent, a plain sum
+# over replicas, becomes a product.
 
 # %%
 product = linear.then(rules.reorder, xi0, xi1, w).then(
@@ -154,7 +166,7 @@ generic
 
 # %%
 unit = free_energy.overlaps(steps=1, diagonal=1)
-show(sp.Matrix(unit.spectrum()))
+show(unit.spectrum(), headings=[r"\text{eigenvalue}", r"\text{multiplicity}"])
 
 # %%
 sphere = action.spherical_potential().then(
@@ -165,6 +177,12 @@ determinant = free_energy.determinant_term(sphere).then(
 )
 determinant
 
+# %% [markdown]
+# This is the equation that is easiest to get wrong by hand. `check_line` compares yours with it.
+
+# %%
+check_line(mine, 67)
+
 # %%
 pieces = (
     free_energy.trace_term(sphere).then(rules.trace),
@@ -172,7 +190,7 @@ pieces = (
     free_energy.decoupled_constraint(sphere, steps=1),
 )
 logarithms = sphere.then(rules.insert, *pieces).then(rules.expand_logarithms)
-logarithms
+logarithms.since(sphere, determinant, folded=True)
 
 # %% [markdown]
 # The first two eigenvalues differ by $rq_0$. Their logarithms cancel at $r = 0$, and leave a fraction at first order.
@@ -216,4 +234,7 @@ print(
 merged = rules.linearity(rules.expand_logarithms(spherical.expr.subs(q1, q0)))
 difference = sp.cancel(merged - free_energy.spherical_free_energy(steps=0).expr)
 assert difference == 0
-show(difference, r"\Phi^\mathrm{1rsb}\big|_{q_1=q_0} - \Phi^\mathrm{rs}")
+fold(
+    "The answer",
+    show(difference, r"\Phi^\mathrm{1rsb}\big|_{q_1=q_0} - \Phi^\mathrm{rs}"),
+)

@@ -14,7 +14,12 @@
 # **Question.** What changes when the entries of the data matrix are not independent?
 #
 # **Equations.** (75) to (89), and the zero-temperature limit (38), which the paper only sketches.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+order = 2  # in xy, to which the function F is expanded
+
+# %% [markdown]
 # ## The Haar integral
 #
 # Let $X = USV$, where $U$ and $V$ are uniformly random rotations and $X^\top X$ has a given spectrum $\rho$, of mean $\alpha$. The
@@ -28,7 +33,7 @@
 # %%
 import sympy as sp
 
-from derivations import Haar, equal, rules, show
+from derivations import Haar, equal, fold, rules, show
 from derivations.stages import (
     free_energy,
     haar_integral,
@@ -90,11 +95,12 @@ eigenvalues
 eigenvalues.then(rules.replica_limit, equation=76, name=r"\mathcal{A}_0")
 
 # %% [markdown]
-# With the other terms, this gives eq. (75). Those with $\hat\chi_w$ and $\hat q_w$ make up $\mathcal A_w$ of eq. (77), and those with
-# $\hat\chi_u$ and $\hat q_u$ make up $\alpha\mathcal A_u$ of eq. (78).
+# With the other terms, this gives eq. (75), which is the RS half of eq. (37) in the main text. Those with $\hat\chi_w$ and
+# $\hat q_w$ make up $\mathcal A_w$ of eq. (77), and those with $\hat\chi_u$ and $\hat q_u$ make up $\alpha\mathcal A_u$ of
+# eq. (78).
 
 # %%
-rotational.free_energy(steps=0)
+rotational.free_energy(steps=0).since(rotational.potential(), folded=True)
 
 # %% [markdown]
 # ## One step
@@ -111,8 +117,12 @@ eigenvalues
 # %%
 eigenvalues.then(rules.replica_limit, equation=84, name=r"\mathcal{A}_0")
 
+# %% [markdown]
+# In the whole free energy, the terms with $\hat\chi_w$, $\hat v_w$ and $\hat q_w$ make up $\mathcal A_w$ of eq. (85). Those with
+# $\hat\chi_u$, $\hat v_u$ and $\hat q_u$ make up $\alpha\mathcal A_u$ of eq. (86).
+
 # %%
-rotational.free_energy(steps=1)
+rotational.free_energy(steps=1).since(rotational.potential(), folded=True)
 
 # %% [markdown]
 # ## The function F
@@ -132,7 +142,7 @@ haar_integral(definition.expr)
 
 # %%
 stationary = spectra.stationarity(definition.expr.args[0])
-show(sp.Matrix([list(stationary.values())]), r"(\Lambda_x,\, \Lambda_y)")
+show([list(stationary.values())], headings=[r"\Lambda_x", r"\Lambda_y"])
 
 # %% [markdown]
 # Multiplying the two gives $xy$ as a function of $t$, so $F$ depends on the product $xy$ alone, and $x\,\partial_xF = -t/2$. For
@@ -155,22 +165,29 @@ definition.then(spectra.solve_haar, spectra.ORTHOGONAL_COLUMNS)
 definition.then(spectra.solve_haar, spectra.ORTHOGONAL_ROWS)
 
 # %% [markdown]
-# The square root shows that $F$ has a second branch.
-#
+# The square root shows that $F$ has a second branch. At small $xy$ it starts as for independent entries.
+
+# %%
+orthogonal = spectra.haar_function(spectra.ORTHOGONAL_ROWS).expr
+show(sp.series(orthogonal, spectra.second, 0, order + 1).removeO(), "F")
+
+# %% [markdown]
 # ## Back to independent entries
 #
 # Put in the Marchenko–Pastur $F$, and give the hatted parameters their old names, as in eq. (87). The free energy is then quadratic in
-# the six unhatted ones, and is stationary at the values of eq. (88), listed here beside their names.
+# the six unhatted ones, and is stationary at the values of eq. (88).
 
 # %%
 function = Haar.given_by(sp.Lambda(spectra.ARGUMENTS, iid.expr))
 definitions = {Haar: function} | rotational.renaming(steps=1)
 renamed = rotational.free_energy(steps=1).then(rules.substitute, definitions)
 point = stationary_point(renamed.expr, *rotational.unhatted(steps=1))
+renamed
+
+# %%
 show(
-    sp.Matrix(
-        [[name, sp.factor(point[name])] for name in rotational.unhatted(1)]
-    )
+    [[name, sp.factor(point[name])] for name in rotational.unhatted(1)],
+    headings=[r"\text{parameter}", r"\text{stationary value}"],
 )
 
 # %%
@@ -180,13 +197,18 @@ reduced = renamed.then(
 reduced
 
 # %% [markdown]
-# This is eq. (65) again. The same steps without blocks give eqs. (80) to (82).
+# This is eq. (65) again.
 
 # %%
-assert equal(
-    rotational.reduction(steps=0).expr, free_energy.free_energy(steps=0).expr
-)
 equal(reduced.expr, free_energy.free_energy(steps=1).expr)
+
+# %% [markdown]
+# The same two steps without blocks rename the parameters as in eq. (80), and put in the stationary values of eq. (81).
+
+# %%
+symmetric = rotational.reduction(steps=0)
+assert equal(symmetric.expr, free_energy.free_energy(steps=0).expr)
+symmetric.since(rotational.free_energy(steps=0))
 
 # %% [markdown]
 # ## Zero temperature
@@ -196,7 +218,7 @@ equal(reduced.expr, free_energy.free_energy(steps=1).expr)
 
 # %%
 opened = multipliers.opened(multipliers.without_conjugate())
-opened.previous
+opened.since(rotational.potential())
 
 # %% [markdown]
 # A margin needs the second branch of $F$. Rather than choose a branch, we write $F$ out and keep its multipliers as
@@ -225,17 +247,16 @@ compact
 assert compact.expr in [
     line.expr for line in multipliers.spherical_potential().steps
 ]
-multipliers.spherical_free_energy(steps=0)
+multipliers.spherical_free_energy(steps=0).since(opened, folded=True)
 
 # %% [markdown]
 # Above capacity the private variance of the fields is $\chi/\beta$. The terms balance if $\Lambda_x$ and $G$ grow as $\beta$, and the
-# coefficients of the blocks as $\beta^2$. Each parameter in the upper row is replaced by the entry below it.
+# coefficients of the blocks as $\beta^2$.
 
 # %%
 show(
-    sp.Matrix(
-        [[old, new] for old, new in multipliers.scaling(steps=1).items()]
-    ).T
+    list(multipliers.scaling(steps=1).items()),
+    headings=[r"\text{parameter}", r"\text{is replaced by}"],
 )
 
 
@@ -253,7 +274,7 @@ ground_state(steps=0)
 
 # %%
 one_step = ground_state(steps=1)
-one_step
+one_step.since(multipliers.spherical_potential(), folded=True)
 
 # %%
 assert one_step.expr == multipliers.generic_energy(steps=1).expr
@@ -282,4 +303,4 @@ orthogonal = spectra.haar_function(spectra.ORTHOGONAL_COLUMNS).expr
 series = sp.series(orthogonal, spectra.second, 0, 3).removeO()
 difference = sp.expand(series - iid.expr)
 assert difference == -alpha * (spectra.first * spectra.second) ** 2 / 4
-show(difference, r"F_\mathrm{orthogonal} - F_\mathrm{iid}")
+fold("The answer", show(difference, r"F_\mathrm{orthogonal} - F_\mathrm{iid}"))

@@ -14,7 +14,12 @@
 # **Question.** How well can weights $\pm1$ fit random labels?
 #
 # **Equations.** (53) and (65) for binary weights, and the paper's figure 2. The results are replica-level.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load = 2  # the α at which the temperature is lowered, from about 1.5 to 4
+
+# %% [markdown]
 # ## The RS free energy
 #
 # The prior integral becomes a sum over two values, and $w^2 = 1$. The multiplier $\hat Q$ cancels, as there is no norm left to fix.
@@ -31,6 +36,7 @@ from derivations import (
     Line,
     Model,
     equal,
+    fold,
     formulate,
     rules,
     show,
@@ -49,7 +55,14 @@ from derivations.symbols import (
     y,
     z,
 )
-from numerics import capacity, finite_temperature, ground_state, plot_style
+from numerics import (
+    capacity,
+    finite_temperature,
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+)
 
 plt.rcParams.update(plot_style())
 generic = free_energy.free_energy(steps=0).then(rules.substitute, {Q: 1})
@@ -66,7 +79,7 @@ binary
 # %%
 rs = thermal.for_loss(binary, STEP, steps=0)
 assert rs.expr == formulate(Model(BINARY)).expr
-rs
+rs.since(binary, folded=True)
 
 # %% [markdown]
 # ## The entropy goes negative
@@ -76,20 +89,25 @@ rs
 
 # %%
 betas = np.linspace(1, 6, 21)
-states = [finite_temperature(2, b, weights="binary", digits=8) for b in betas]
-frozen = ground_state(2, weights="binary", digits=20)
+states = [
+    finite_temperature(load, b, weights="binary", digits=8) for b in betas
+]
+frozen = ground_state(load, weights="binary", digits=20)
 star = frozen.order_parameters["beta_star"]
 assert all((s.entropy > 0) == (s.beta < float(star)) for s in states)
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(7, 3))
-left.plot(betas, [state.free_energy for state in states], "--", label="RS")
-left.plot([star, 6], [frozen.energy] * 2, label="frozen")
-right.plot(betas, [state.entropy for state in states], "--")
-right.plot([star, 6], [0, 0])
-left.set(xlabel=r"$\beta$", ylabel=r"free energy at $\alpha = 2$")
-right.set(xlabel=r"$\beta$", ylabel="entropy")
-left.legend()
-plt.show()
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
+top.plot(betas, [state.free_energy for state in states], "--", label="RS")
+top.plot([star, 6], [frozen.energy] * 2, label="frozen")
+bottom.plot(betas, [state.entropy for state in states], "--")
+bottom.plot([star, 6], [0, 0])
+top.set(xlabel=r"$\beta$", ylabel=rf"free energy at $\alpha = {load}$")
+bottom.set(xlabel=r"$\beta$", ylabel="entropy")
+top.legend()
+show_plot(
+    "The RS free energy and entropy against β. The free energy peaks where "
+    "the entropy crosses zero, and the frozen solution stays at that point."
+)
 
 # %% [markdown]
 # ## Why it freezes
@@ -102,7 +120,7 @@ plt.show()
 one_step = free_energy.with_prior(BINARY, steps=1)
 boltzmann = {constraint: sp.Lambda((y, z), sp.exp(-beta * v(y * z)))}
 pointlike = one_step.then(rules.substitute, boltzmann | {q1: 1})
-pointlike
+pointlike.since(free_energy.free_energy(steps=1), folded=True)
 
 # %% [markdown]
 # In the prior term, the field is huge, so $(2\cosh h)^x\to e^{x|h|}$. Under the wide Gaussian $\xi_1$, each sign of
@@ -146,13 +164,14 @@ frozen
 
 # %%
 entropy = thermal.without_errors(rs)
-entropy
+entropy.since(rs)
 
 # %%
-assert (
-    entropy.then(rules.solve_linear, alpha).expr
-    == formulate(Model(BINARY), quantity="capacity").expr
-)
+vanishing = entropy.then(rules.solve_linear, alpha, name=r"\alpha_c")
+assert vanishing.expr == formulate(Model(BINARY), quantity="capacity").expr
+vanishing
+
+# %%
 capacity(weights="binary", digits=25)
 
 # %% [markdown]
@@ -164,20 +183,23 @@ capacity(weights="binary", digits=25)
 alphas = [*np.linspace(0.84, 6, 18), *np.geomspace(10, 1e4, 7)]
 curve = [ground_state(a, weights="binary", digits=6).rademacher for a in alphas]
 assert curve == sorted(curve, reverse=True)
-figure, (near, far) = plt.subplots(1, 2, figsize=(7, 3))
+figure, (near, far) = plt.subplots(2, figsize=(4.8, 6.2))
 for axes in (near, far):
     axes.plot([0.1, 0.833, *alphas], [1, 1, *curve], "C3")
     axes.set(xlabel=r"$\alpha$")
 near.set(xlim=(0, 6), ylim=(0.3, 1.03), ylabel="Rademacher complexity $R$")
-far.set(xscale="log", yscale="log")
-plt.show()
+far.set(xscale="log", yscale="log", ylabel="$R$")
+show_plot(
+    "R against α for binary weights, on linear and on logarithmic axes. It is"
+    " 1 up to α = 0.833, and then falls as the inverse root of α."
+)
 
 # %%
-for exponent in (2, 4, 8, 12):
-    value = ground_state(10**exponent, weights="binary").rademacher
-    print(
-        f"α = 1e{exponent:<2}  √α·R = {float(value) * 10 ** (exponent // 2):.9f}"
-    )
+rows = [
+    (f"1e{n}", ground_state(10**n, weights="binary").rademacher * 10 ** (n / 2))
+    for n in (2, 4, 8, 12)
+]
+show_table({"α": "", "√α·R": ".9f"}, rows)
 
 # %% [markdown]
 # Unlike the sphere's, this $\sqrt\alpha\,R$ settles on [a constant](42_constant.ipynb#Binary-weights).
@@ -201,4 +223,4 @@ from derivations.symbols import kappa, q0
 # It vanishes at α = 1, which is above the capacity 0.833.
 annealed = entropy.expr.subs({q0: 0, q0_hat: 0, kappa: 0})
 assert sp.solve(annealed, alpha) == [1]
-show(annealed, r"s_\mathrm{annealed}")
+fold("The answer", show(annealed, r"s_\mathrm{annealed}"))

@@ -14,7 +14,13 @@
 # **Question.** At which temperature does replica symmetry break, and how does the free energy reach the ground state?
 #
 # **Equations.** (53), (59), (65) and (69), solved for the step cost. The results are replica-level.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load = 4  # the α at which the sphere is cooled, above 2
+betas = (1, 10, 100, 1000)  # on the way to its ground state
+
+# %% [markdown]
 # ## Free energy, energy and entropy
 #
 # On the sphere, with the step cost, the RS free energy is the maximum of this function of $q_0$.
@@ -22,20 +28,23 @@
 # %%
 import matplotlib.pyplot as plt
 
-from derivations import BINARY, STEP, Sphere, rules, show
+from derivations import BINARY, STEP, Sphere, fold, rules, show
 from derivations.stages import finite_temperature as thermal
 from derivations.stages import free_energy, stability
 from numerics import (
+    curve,
     finite_temperature,
     ground_state,
     instability,
     plot_style,
+    show_plot,
+    show_table,
     table,
 )
 
 plt.rcParams.update(plot_style())
 rs = thermal.for_loss(free_energy.spherical_free_energy(steps=0), STEP, steps=0)
-rs
+rs.since(free_energy.spherical_free_energy(steps=0), folded=True)
 
 # %% [markdown]
 # The energy is $\partial_\beta(\beta\Phi)$, and the entropy is $\beta(e-\Phi)$. At the saddle point only the explicit $\beta$ counts.
@@ -68,8 +77,9 @@ show(first * stability.delta + second * stability.delta**2)
 # where the last factor is $(1-q_0)^2$ on the sphere. The expansion is derived for both kinds of weights, and checked.
 
 # %%
-for weights, prior in (("spherical", Sphere()), ("binary", BINARY)):
-    print(f"{weights}: {stability.splitting(prior, STEP).check()}")
+spherical, binary = (stability.splitting(p, STEP) for p in (Sphere(), BINARY))
+assert spherical.check() and binary.check()
+fold("The expansion, on the sphere and for binary weights", spherical, binary)
 
 # %% [markdown]
 # RS is locally stable while $\lambda>0$. The de Almeida–Thouless line is where it vanishes.
@@ -100,14 +110,14 @@ lines = {
 }
 assert abs(lines["spherical"][1 / point.beta] - point.alpha) < 1e-9
 
-figure, panels = plt.subplots(1, 2, figsize=(7, 3.2), sharey=True)
+figure, panels = plt.subplots(2, figsize=(4.8, 6.2))
 for axes, (weights, line) in zip(panels, lines.items(), strict=True):
-    print(f"{weights}: the line comes down to α = {min(line.values()):.2f}")
     axes.plot(line.values(), line.keys(), "--", label="de Almeida–Thouless")
     axes.set(
         xlim=(0, 8),
         ylim=(0, 0.6),
         xlabel=r"$\alpha$",
+        ylabel=r"temperature $1/\beta$",
         title=f"{weights} weights",
     )
     axes.text(0.4, 0.5, "RS")
@@ -120,9 +130,12 @@ panels[1].plot(
 )
 panels[0].text(5.5, 0.1, "broken")
 panels[1].text(5.5, 0.25, "frozen")
-panels[0].set_ylabel(r"temperature $1/\beta$")
 panels[1].legend(loc="lower right")
-plt.show()
+show_plot(
+    "Temperature against α, for spherical and for binary weights. RS holds at"
+    " the upper left. Binary weights freeze before they reach the de "
+    "Almeida–Thouless line."
+)
 
 # %% [markdown]
 # ## One step
@@ -131,21 +144,24 @@ plt.show()
 # `solution` says `rs`.
 
 # %%
-finite_temperature(4, 10, "1rsb", digits=12)
+finite_temperature(load, 10, "1rsb", digits=12)
 
 # %%
-print(finite_temperature(4, 2, "1rsb").solution)
+print("at β = 2:", finite_temperature(load, 2, "1rsb").solution)
 
 # %% [markdown]
 # At a large margin, binary weights too can cross the line before they freeze. There is then a solution with
 # $q_1<1$. Its entropy turns negative in its turn, its free energy starts to fall, and the frozen solution overtakes it.
 
 # %%
-for beta in (5, 8):
-    state = finite_temperature(
-        2, beta, "1rsb", weights="binary", kappa=3, digits=6
-    )
-    print(f"β = {beta}: {state.solution}, Φ = {state.to_dict()['free_energy']}")
+states = (
+    finite_temperature(2, beta, "1rsb", weights="binary", kappa=3, digits=6)
+    for beta in (5, 8)
+)
+show_table(
+    ["β", "solution", "Φ"],
+    [(s.beta, s.solution, s.free_energy) for s in states],
+)
 
 # %% [markdown]
 # ## Towards the ground state
@@ -153,14 +169,12 @@ for beta in (5, 8):
 # The RS free energy comes down to the RS ground state, slowly: to leading order the gap is $-s/\beta$, of order $\log\beta/\beta$.
 
 # %%
-ground = ground_state(4, "rs").energy
-for beta in (1, 10, 100, 1000):
-    state = finite_temperature(4, beta, digits=6)
-    assert state.free_energy > ground
-    record = state.to_dict()
-    values = f"Φ = {record['free_energy']}, e = {record['energy']}"
-    print(f"β = {beta:4}: {values}, {state.status}")
-print(f"ground state: {float(ground):.6f}")
+ground = ground_state(load, "rs", digits=6)
+cooling = curve(load, beta=betas, digits=6)
+assert all(state.free_energy > ground.energy for state in cooling)
+rows = [(s.beta, s.free_energy, s.energy, s.status) for s in cooling]
+rows.append(("∞", ground.energy, ground.energy, ground.status))
+show_table(["β", "Φ", "e", "status"], rows)
 
 # %% [markdown]
 # ## Where this stops
@@ -186,4 +200,4 @@ warm = sp.series(energy, beta, 0, 2).removeO()
 assert sp.expand(warm - alpha / 2 + alpha * beta / 4) == 0
 solved = finite_temperature(3, "0.01").energy
 assert abs(solved - warm.subs({alpha: 3, beta: 0.01})) < 1e-6
-show(warm, "e")
+fold("The answer", show(warm, "e"))

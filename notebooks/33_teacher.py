@@ -17,7 +17,12 @@
 # **Equations.** (31), which gives the labels $y = \operatorname{sign}(\mathbf w^\star\cdot\mathbf x/\sqrt d)$ of a teacher
 # $\mathbf w^\star$, and (32), the error of a student. The paper takes the result from the literature. Here it comes from the
 # potential that we already have, at the level of the replica method.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load = 2  # the α at which the errors are listed
+
+# %% [markdown]
 # ## One more replica
 #
 # Let $\mathcal Z(\mathbf y)$ be the prior mass of the weights that fit all the labels. The teacher is drawn from that same
@@ -34,11 +39,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import rules, show
+from derivations import fold, rules, show
 from derivations.stages import free_energy
 from derivations.stages import teacher as steps
 from derivations.symbols import alpha, constraint, q0, u, v, y, z
-from numerics import ground_state, plot_style, teacher, teacher_thresholds
+from numerics import (
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+    teacher,
+    teacher_thresholds,
+)
 
 plt.rcParams.update(plot_style())
 potential = steps.replicated("spherical")
@@ -91,8 +103,9 @@ entropy
 # %% [markdown]
 # ## The errors
 #
-# On a new sample each replica has the field $\sqrt{q_0}\,\xi_0 + \sqrt{1-q_0}\,u$, with its own $u$. Given $\xi_0$ their outputs are
-# independent, with a common mean. The *Gibbs* student is one replica. It is wrong when its output times the teacher's is $-1$.
+# The labels are those of the teacher, eq. (31). On a new sample each replica has the field
+# $\sqrt{q_0}\,\xi_0 + \sqrt{1-q_0}\,u$, with its own $u$. Given $\xi_0$ their outputs are independent, with a common mean.
+# The *Gibbs* student is one replica. It is wrong when its output times the teacher's is $-1$.
 
 # %%
 definition = steps.error_definition("gibbs")
@@ -123,7 +136,7 @@ bayes = (
 bayes
 
 # %%
-point = teacher(2, digits=20)
+point = teacher(load, digits=20)
 point
 
 # %% [markdown]
@@ -135,9 +148,11 @@ point
 # Its $q^\star$ is an overlap of *outputs*, and differs from the overlap $q_0$ of the weights.
 
 # %%
-print(f"eq. (32) at α = 2: {2 * float(point.gibbs_error):.6f}")
-print(f"q* = {1 - 2 * float(point.gibbs_error):.6f}")
-print(f"q0 = {float(point.overlap):.6f}")
+twice = 2 * point.gibbs_error
+show_table(
+    {"α": "", "eq. (32)": ".6f", "q*": ".6f", "q₀": ".6f"},
+    [(load, twice, 1 - twice, point.overlap)],
+)
 
 # %% [markdown]
 # ## Many samples
@@ -146,7 +161,7 @@ print(f"q0 = {float(point.overlap):.6f}")
 
 # %%
 limit = steps.large_alpha_functional().derivation
-limit
+limit.since(steps.free_entropy("spherical"), folded=True)
 
 # %% [markdown]
 # The maximum of this fixes $c$. Both errors fall as $1/\alpha$, and the vote gains a factor $\sqrt2$.
@@ -159,13 +174,16 @@ steps.asymptote("bayes")
 
 # %%
 limits = teacher_thresholds(digits=10).values
-print(f"{'α':>6} {'α·Gibbs':>13} {'α·Bayes':>13}")
+rows = []
 for size in (1, 10, 1000, 10**6):
     found = teacher(size)
     scaled = [size * float(e) for e in (found.gibbs_error, found.bayes_error)]
-    print(f"{size:6.0e} {scaled[0]:13.10f} {scaled[1]:13.10f}")
+    rows.append((size, *scaled))
 assert np.allclose(scaled, [*map(float, limits.values())], rtol=1e-9, atol=0)
-print(f"{'limit':>6}", *(f"{float(c):13.10f}" for c in limits.values()))
+rows.append(("limit", *limits.values()))
+show_table(
+    {"α": "", "α × Gibbs error": ".10f", "α × Bayes error": ".10f"}, rows
+)
 
 # %% [markdown]
 # ## Binary weights
@@ -175,7 +193,7 @@ print(f"{'limit':>6}", *(f"{float(c):13.10f}" for c in limits.values()))
 
 # %%
 binary = steps.free_entropy("binary")
-binary.previous
+binary.since(free_energy.free_energy(steps=0), folded=True)
 
 # %% [markdown]
 # Now $\mathcal Z$ counts students, and two branches compete. On the *imperfect* one, $q_0<1$, there are $e^{ds}$ of them. On the
@@ -183,7 +201,7 @@ binary.previous
 # transition is where $s$ reaches zero. Since $s$ is linear in $\alpha$, that is the stationary value of this ratio.
 
 # %%
-steps.transition_functional().derivation
+steps.transition_functional().derivation.since(binary)
 
 # %% [markdown]
 # The imperfect branch goes on, with negative $s$, up to the *spinodal*: the largest $\alpha$ at which the saddle-point equations
@@ -198,9 +216,14 @@ thresholds
 # dominates, and the other on request.
 
 # %%
-for branch in (None, "imperfect"):
-    record = teacher(1.4, weights="binary", branch=branch, digits=6).to_dict()
-    print({key: record[key] for key in ("branch", "overlap", "gibbs_error")})
+records = (
+    teacher(1.4, weights="binary", branch=branch, digits=6)
+    for branch in (None, "imperfect")
+)
+show_table(
+    ["branch at α = 1.4", "overlap", "Gibbs error"],
+    [(r.branch, r.overlap, r.gibbs_error) for r in records],
+)
 
 # %% [markdown]
 # ## Against the worst case
@@ -215,10 +238,10 @@ def errors(alphas, **options):
     return np.array([(r.gibbs_error, r.bayes_error) for r in records], float).T
 
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(7, 3.3))
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
 hard_side = np.geomspace(2.5, 1000, 9)
 worst = [ground_state(size, digits=4).rademacher for size in hard_side]
-left.loglog([0.1, 2, *hard_side], [1, 1, *worst], "C1", label="$R$, 1RSB")
+top.loglog([0.1, 2, *hard_side], [1, 1, *worst], "C1-.", label="$R$, 1RSB")
 alphas = np.geomspace(0.1, 1000, 19)
 transition, spinodal = map(float, thresholds.values.values())
 stable = np.append(
@@ -227,20 +250,24 @@ stable = np.append(
 beyond = spinodal - (spinodal - transition) * np.linspace(1, 0.01, 9) ** 2
 options = {"weights": "binary", "branch": "imperfect"}
 curves = errors(alphas), errors(stable, **options), errors(beyond, **options)
-for name, colour, sphere, cube, rest in zip(
-    ("Gibbs", "Bayes"), ("C0", "C2"), *curves, strict=True
+for name, style, sphere, cube, rest in zip(
+    ("Gibbs", "Bayes"), ("C0-", "C2--"), *curves, strict=True
 ):
-    left.loglog(alphas, sphere, colour, label=name)
-    right.plot([*stable, transition, 2], [*cube, 0, 0], colour, label=name)
-    right.plot(beyond, rest, colour + ":")
+    top.loglog(alphas, sphere, style, label=name)
+    bottom.plot([*stable, transition, 2], [*cube, 0, 0], style, label=name)
+    bottom.plot(beyond, rest, style[:2] + ":")
 assert all((curve[1] <= curve[0]).all() for curve in curves)
 assert (errors(hard_side[::4])[0] < np.array(worst[::4], float)).all()
-right.plot([], [], ":", color="gray", label="not dominant")
-left.set(xlabel=r"$\alpha = m/d$", ylabel="error", title="spherical")
-right.set(xlabel=r"$\alpha = m/d$", title="binary")
-left.legend()
-right.legend()
-plt.show()
+bottom.plot([], [], ":", color="gray", label="not dominant")
+top.set(xlabel=r"$\alpha = m/d$", ylabel="error", title="spherical")
+bottom.set(xlabel=r"$\alpha = m/d$", ylabel="error", title="binary")
+top.legend()
+bottom.legend()
+show_plot(
+    "Errors against α. On the sphere, the Gibbs and Bayes errors fall much "
+    "faster than the bound R. For binary weights they drop to zero at α = "
+    "1.245."
+)
 
 # %% [markdown]
 # The bound falls roughly as $\alpha^{-1/2}$ and the error as $\alpha^{-1}$, so the bound gets looser with more data.
@@ -292,4 +319,4 @@ linear = force.subs(q0, 0) + q0 * force.diff(q0).subs({q0: 0, alpha: 0})
 (start,) = sp.solve(linear, q0)
 assert sp.simplify(start - 2 * alpha / sp.pi) == 0
 assert abs(teacher("1e-6").overlap / float(start.subs(alpha, 1e-6)) - 1) < 1e-6
-show(sp.simplify(start), "q_0")
+fold("The answer", show(sp.simplify(start), "q_0"))

@@ -14,7 +14,12 @@
 # **Question.** Can a network generalise well while its Rademacher complexity still promises nothing?
 #
 # **Equations.** (33) to (36), and the paper's figure 3. The paper quotes the learning curve; here it is derived.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+committees = (2, 3, "inf")  # the numbers of hidden units to solve for
+
+# %% [markdown]
 # ## The model
 #
 # Each of $K$ hidden units casts a vote $s_k = \operatorname{sign} z_k$, where
@@ -33,10 +38,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line, rules, show
+from derivations import Line, fold, rules, show
 from derivations.stages import committee, votes
 from derivations.symbols import r
-from numerics import plot_style, teacher, teacher_thresholds
+from numerics import (
+    plot_style,
+    show_plot,
+    show_table,
+    teacher,
+    teacher_thresholds,
+)
 
 plt.rcParams.update(plot_style())
 show(committee.overlaps(), r"\mathbf q")
@@ -87,7 +98,7 @@ patterns.then(committee.average_votes, 2)
 # Three units need one more product of signs, and still one integral.
 
 # %%
-committee.label_probability(3, 1).previous
+committee.label_probability(3, 1).since(folded=True)
 
 # %% [markdown]
 # ## The saddle point
@@ -98,7 +109,7 @@ committee.label_probability(3, 1).previous
 
 # %%
 three = committee.committee(3)
-three.potential
+three.potential.since(folded=True)
 
 # %% [markdown]
 # Raising an overlap moves variance from the noise into $h$. That leaves the mean of $P_y$ alone, so only the curvature of
@@ -163,12 +174,14 @@ print(f"{len(steps)} steps, all checked")
 # %%
 transitions = {
     hidden: teacher_thresholds(hidden=hidden, digits=5).to_dict()["values"]
-    for hidden in (2, 3, "inf")
+    for hidden in committees
 }
-for hidden, found in transitions.items():
-    unit = "α/K" if hidden == "inf" else "α"
-    points = (f"{name} at {unit} = {at}" for name, at in found.items())
-    print(f"K = {hidden}:", ", ".join(points))
+rows = [
+    (hidden, name, "α/K" if hidden == "inf" else "α", at)
+    for hidden, found in transitions.items()
+    for name, at in found.items()
+]
+show_table(["K", "transition", "in", "at"], rows)
 
 # %% [markdown]
 # ## The scaling law
@@ -178,8 +191,8 @@ for hidden, found in transitions.items():
 # a scaling law with unknown constants. We draw it with the constants set to 1, so its slope has a meaning and its height has none.
 
 # %%
-figure, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.6), sharey=True)
-for hidden, colour in ((2, "C2"), (3, "C1"), ("inf", "C3")):
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
+for hidden, colour in zip(committees, ("C2o", "C1s", "C3^"), strict=False):
     units, name = (1, r"\infty") if hidden == "inf" else (hidden, hidden)
     switch = float(transitions[hidden]["specialisation"]) / units
     below = np.geomspace(0.2, 0.999 * switch, 16)
@@ -188,19 +201,23 @@ for hidden, colour in ((2, "C2"), (3, "C1"), ("inf", "C3")):
     curve = [teacher(x * units, hidden=hidden, digits=3) for x in loads]
     errors = [point.gibbs_error for point in curve]
     assert errors == sorted(errors, reverse=True)
-    left.loglog(loads, errors, colour, label=f"$K = {name}$")
-    left.loglog(loads, [point.bayes_error for point in curve], f"{colour}:")
+    top.loglog(loads, errors, f"{colour}-", ms=3, label=f"$K = {name}$")
+    top.loglog(loads, [point.bayes_error for point in curve], f"{colour[:2]}:")
 loads = np.geomspace(0.2, 50, 200)
-for units, style in ((3, "C0--"), (1000, "C5--")):
+for units, style in ((3, "C0-."), (1000, "C5--")):
     law = np.minimum(1, np.sqrt(np.sqrt(np.log(units)) / loads))
-    right.loglog(loads, law, style, label=f"$K = {units}$")
-left.set(xlabel=r"$\alpha/K$", ylabel="error rate, or $R$")
-left.set_title("Computed: Gibbs (solid), Bayes (dotted)", size=11)
-right.set(xlabel=r"$\alpha/K$")
-right.set_title("Scaling law (34) for $R$: not computed", size=11)
-left.legend()
-right.legend(loc="lower left")
-plt.show()
+    bottom.loglog(loads, law, style, label=f"$K = {units}$")
+top.set(xlabel=r"$\alpha/K$", ylabel="error rate")
+top.set_title("Computed: Gibbs (solid), Bayes (dotted)", size=11)
+bottom.set(xlabel=r"$\alpha/K$", ylabel="$R$")
+bottom.sharey(top)
+bottom.set_title("Scaling law (34) for $R$: not computed", size=11)
+top.legend()
+bottom.legend(loc="lower left")
+show_plot(
+    "Above, the errors of three committees against α/K: each has a plateau, "
+    "and then falls. Below, the scaling law for R, which falls more slowly."
+)
 
 # %% [markdown]
 # Once the units have specialised, the error falls as $K/\alpha$, while the law falls only as the square root of that. And
@@ -229,4 +246,4 @@ plateau = sp.acos(wide.correlation.expr.subs(votes.q_d, 0)) / sp.pi
 for load in (1, 20):
     found = teacher(load, hidden="inf", branch="unspecialised", digits=9)
     assert abs(found.gibbs_error - plateau.evalf()) < 1e-9
-show(plateau, r"\epsilon_\mathrm{Gibbs}")
+fold("The answer", show(plateau, r"\epsilon_\mathrm{Gibbs}"))

@@ -15,12 +15,17 @@
 #
 # **Equations.** (37) and (38), as [derived](24_rotational.ipynb#Zero-temperature). The paper gives no numbers for
 # them. The results are replica-level.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+wide = [1, 1, 1, 1, 20]  # the eigenvalues of a spectrum to compare
+
+# %% [markdown]
 # ## What a spectrum means here
 #
 # A spectrum is the law of the $\min(m, d)$ non-zero eigenvalues of $X^\top X$. Its shape is held fixed, and it is
 # rescaled at each $\alpha$ so that the mean of all $d$ eigenvalues is $\alpha$, as for independent entries. It is
-# given as `"orthogonal"`, as a list, or as a [file](../book/reference.md#spectrum-files). For the step cost, the RS functional is
+# given as `"orthogonal"`, as a list, or as a [file](../book/files.md#Spectra). For the step cost, the RS functional is
 # below. Its order parameters are $\chi$, the variance $q_0$ of the fields, and the multipliers $\Lambda$, $g$ and $g_0$ that
 # the average over rotations brings in.
 
@@ -28,12 +33,13 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from derivations import BINARY, Model, Rotational, formulate, rules
-from derivations.stages import large_margin
-from numerics import capacity, ground_state, plot_style
+from derivations import BINARY, Model, Rotational, fold, formulate, rules
+from derivations.stages import large_margin, multipliers
+from numerics import capacity, ground_state, plot_style, show_plot, show_table
 
 plt.rcParams.update(plot_style())
-formulate(Model(data=Rotational())).at({"alpha": 2}).derivation.previous
+functional = formulate(Model(data=Rotational())).at({"alpha": 2})
+functional.derivation.since(multipliers.generic_energy(steps=0), folded=True)
 
 # %% [markdown]
 # ## At zero margin the sphere does not notice
@@ -42,12 +48,12 @@ formulate(Model(data=Rotational())).at({"alpha": 2}).derivation.previous
 # every spectrum must give the same energy. Nothing in the equations makes this obvious.
 
 # %%
-energies = set()
-for spectrum in ("iid", "orthogonal", [1, 2, 30]):
-    record = ground_state(4, "1rsb", spectrum=spectrum, digits=20).to_dict()
-    print(f"{record['spectrum']:14} {record['energy']}")
-    energies.add(record["energy"])
-assert len(energies) == 1
+states = [
+    ground_state(4, "1rsb", spectrum=spectrum, digits=20)
+    for spectrum in ("iid", "orthogonal", wide)
+]
+assert len({state.energy for state in states}) == 1
+show_table(["spectrum", "e at α = 4"], [(s.spectrum, s.energy) for s in states])
 
 # %% [markdown]
 # ## With a margin it does
@@ -65,7 +71,10 @@ quantiles = np.interp((np.arange(2000) + 0.5) / 2000, below, eigenvalues)
 general = ground_state(10, "rs", kappa=1, spectrum=quantiles).energy
 direct = ground_state(10, "rs", kappa=1).energy
 assert abs(general - direct) < 1e-5
-print(f"{float(general):.7f} and {float(direct):.7f}")
+show_table(
+    {"e, from the quantiles": ".7f", "e, for independent entries": ".7f"},
+    [(general, direct)],
+)
 
 # %% [markdown]
 # A margin sets a scale for the fields. Orthogonal samples do not compete for the same directions, and more of them
@@ -74,20 +83,23 @@ print(f"{float(general):.7f} and {float(direct):.7f}")
 
 # %%
 margins = np.linspace(0, 2, 9)
-wide = [1, 1, 1, 1, 20]
-for spectrum, label in (
-    ("orthogonal", "orthogonal"),
-    ("iid", "independent"),
-    (wide, "1, 1, 1, 1, 20"),
+for spectrum, label, style in (
+    ("orthogonal", "orthogonal", "s--"),
+    ("iid", "independent", "o-"),
+    (wide, ", ".join(map(str, wide)), "^:"),
 ):
     values = [
         capacity(kappa=k, spectrum=spectrum, digits=6).capacity for k in margins
     ]
     assert values[0] == 2 and values == sorted(values, reverse=True)
-    plt.plot(margins, values, "o-", markersize=3, label=label)
+    plt.plot(margins, values, style, markersize=3, label=label)
 plt.gca().set(xlabel=r"margin $\kappa$", ylabel="capacity of the sphere")
 plt.legend()
-plt.show()
+show_plot(
+    "The capacity of the sphere against the margin, for three spectra. All "
+    "start at 2 and fall, and the orthogonal one stays above the independent "
+    "one."
+)
 
 # %% [markdown]
 # ## Orthogonal data at a large margin
@@ -104,15 +116,15 @@ large_margin.edge_energy().derivation
 # sees the difference.
 
 # %%
+rows = []
 for ratio in ("1.3", "1.6", "2"):
     rs, one_step = (
         ground_state(ratio, ansatz, kappa=2, spectrum="orthogonal", digits=6)
         for ansatz in ("rs", "1rsb")
     )
     assert rs.energy < one_step.energy
-    rs, one_step = rs.to_dict(), one_step.to_dict()
-    symmetric = f"RS {rs['energy']} (q0 = {rs['order_parameters']['q0']})"
-    print(f"α = {ratio:3}  {symmetric}, 1RSB {one_step['energy']}")
+    rows.append((ratio, rs.energy, rs.order_parameters["q0"], one_step.energy))
+show_table(["α", "e, RS", "q₀, RS", "e, 1RSB"], rows)
 
 # %% [markdown]
 # ## Binary weights notice it even at zero margin
@@ -128,13 +140,12 @@ next(s for s in frozen.derivation.steps if s.rule is rules.separate_logarithms)
 # The frozen solution is again the RS one at zero entropy.
 
 # %%
+rows = []
 for spectrum in ("orthogonal", "iid", wide):
-    stored = capacity(weights="binary", spectrum=spectrum, digits=10).to_dict()
-    fitted = ground_state(
-        3, weights="binary", spectrum=spectrum, digits=10
-    ).to_dict()
-    values = f"capacity {stored['capacity']}, R(3) = {fitted['rademacher']}"
-    print(f"{stored['spectrum']:14} {values}")
+    model = {"weights": "binary", "spectrum": spectrum, "digits": 10}
+    stored, fitted = capacity(**model), ground_state(3, **model)
+    rows.append((stored.spectrum, stored.capacity, fitted.rademacher))
+show_table(["spectrum", "capacity", "R at α = 3"], rows)
 
 # %% [markdown]
 # ## Where this stops
@@ -152,7 +163,9 @@ for spectrum in ("orthogonal", "iid", wide):
 # Solution
 # The shortest w whose m fields all reach κ has the squared norm mκ², and the
 # sphere allows d. Below κ = 1 that would need α > 1, and the argument fails.
+rows = []
 for margin in (0.5, 1.25, 2, 3):
     found = capacity(kappa=margin, spectrum="orthogonal", digits=12).capacity
     assert (abs(found * margin**2 - 1) < 1e-11) == (margin >= 1)
-    print(f"κ = {margin:<4}  κ²·capacity = {float(found) * margin**2:.6f}")
+    rows.append((margin, found * margin**2))
+fold("The answer", show_table({"κ": "", "κ² × capacity": ".6f"}, rows))

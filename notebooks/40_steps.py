@@ -15,7 +15,12 @@
 # quarter. What do further steps do, and where does it end?
 #
 # **Equations.** None: the paper mentions 2RSB without writing it. The results are replica-level, for spherical weights.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load = 4  # the α at which steps are added; one that the tables hold
+
+# %% [markdown]
 # ## Two steps
 #
 # Nothing in the [1RSB calculation](22_1rsb.ipynb) depended on there being one step. Blocks of $x_1$ replicas now hold
@@ -26,10 +31,26 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import STEP, Cascade, Model, equal, formulate, rules, show
+from derivations import (
+    STEP,
+    Cascade,
+    Model,
+    equal,
+    fold,
+    formulate,
+    rules,
+    show,
+)
 from derivations.stages import cascade, free_energy, loss, zero_temperature
 from derivations.symbols import Omega, chi, q1, scaled_sizes
-from numerics import capacity, ground_state, plot_style, table
+from numerics import (
+    capacity,
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+    table,
+)
 
 plt.rcParams.update(plot_style())
 show(free_energy.overlaps(steps=2, diagonal=1), r"\mathbf{Q}_\mathrm{2rsb}")
@@ -103,20 +124,23 @@ show(
 # With two steps, the record lists $q_0$ and $q_1$ as `q`, and $y_1$ and $y_2$ as `y`.
 
 # %%
-ground_state(4, "2rsb", digits=25)
+ground_state(load, "2rsb", digits=25)
 
 # %% [markdown]
 # The paper finds the difference from 1RSB too small to see. It is 0.3 % of this energy. The table
 # adds steps at $\alpha = 4$, and takes their limit from the [reference values](../book/tables.md).
 
 # %%
-states = {k: ground_state(4, f"{k}rsb", digits=10) for k in (2, 3, 4, 6, 8, 12)}
-(limit,) = (entry.energy for entry in table(ansatz="full", alpha=4))
+states = {
+    k: ground_state(load, f"{k}rsb", digits=10) for k in (2, 3, 4, 6, 8, 12)
+}
+(limit,) = (entry.energy for entry in table(ansatz="full", alpha=load))
 
-print(f"{'k':>3} {'energy':>13} {'(limit − energy)·(k + 0.6)⁴':>29}")
-for k, state in states.items():
-    gap = float(limit - state.energy) * (k + 0.6) ** 4
-    print(f"{k:3} {float(state.energy):13.10f} {gap:29.3f}")
+rows = [
+    (k, state.energy, (limit - state.energy) * (k + 0.6) ** 4)
+    for k, state in states.items()
+]
+show_table({"k": "", "e": "", "(limit − e)·(k + 0.6)⁴": ".3f"}, rows)
 
 # %% [markdown]
 # ## Infinitely many steps
@@ -132,34 +156,40 @@ def stairs(state):
     return np.array([1 - q for q in overlaps], float), np.array(ys, float)
 
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.3))
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
 for k, style in ((2, "C1:"), (4, "C2--"), (12, "C0-")):
     tails, ys = stairs(states[k])
     assert all(np.diff(ys) > 0)
-    left.step(
-        [0.7, *(1 - tails), 1],
+    top.step(
+        [1 - 1.2 * tails[0], *(1 - tails), 1],
         [0, *ys, ys[-1]],
         style,
         where="post",
         label=f"{k} steps",
     )
-left.set(xlabel="$q$", ylabel=r"$y(q)$ at $\alpha = 4$", ylim=(0, 20))
-left.legend(loc="upper left")
+top.set(
+    xlabel="$q$", ylabel=rf"$y(q)$ at $\alpha = {load}$", ylim=(0, 5 * ys[0])
+)
+top.legend(loc="upper left")
 
-for colour, alpha in zip("034", (4, 100, 10_000), strict=True):
+for style, alpha in (("C0-", 4), ("C3--", 100), ("C4:", 10_000)):
     tails, ys = stairs(ground_state(alpha, "12rsb", digits=8))
-    right.step(
+    bottom.step(
         [*tails, tails[-1] / 3],
         np.sqrt(alpha) * np.r_[ys, ys[-1]],
-        f"C{colour}",
+        style,
         where="post",
         label=rf"$\alpha = {alpha}$",
     )
-right.set(xscale="log", yscale="log", xlabel="$1 - q$")
-right.set(ylabel=r"$\sqrt{\alpha}\,y(q)$, 12 steps")
-right.invert_xaxis()
-right.legend(loc="upper left")
-plt.show()
+bottom.set(xscale="log", yscale="log", xlabel="$1 - q$")
+bottom.set(ylabel=r"$\sqrt{\alpha}\,y(q)$, 12 steps")
+bottom.invert_xaxis()
+bottom.legend(loc="upper left")
+show_plot(
+    "Above, the staircase y(q) with 2, 4 and 12 steps, which settles on a "
+    "rising curve. Below, the same with 12 steps at three values of α, scaled"
+    " so that they nearly coincide."
+)
 
 # %% [markdown]
 # The curve jumps at its least overlap, rises continuously, and steepens without bound towards $q = 1$. As $\alpha$ grows,
@@ -176,12 +206,12 @@ plt.show()
 # The limit $\chi\to\infty$ goes through with $\Omega_i = y_i/\chi$ held. Each step lowers the capacity.
 
 # %%
-capacities = [
-    capacity(ansatz, kappa=-1, digits=8).capacity
+capacities = {
+    ansatz: capacity(ansatz, kappa=-1, digits=8).capacity
     for ansatz in ("rs", "1rsb", "2rsb", "3rsb", "4rsb")
-]
-assert capacities == sorted(capacities, reverse=True)
-print(*(f"{float(value):.6f}" for value in capacities), sep="  >  ")
+}
+assert [*capacities.values()] == sorted(capacities.values(), reverse=True)
+show_table(["ansatz", "capacity at κ = −1"], capacities.items())
 
 # %% [markdown]
 # ## Where this stops
@@ -208,4 +238,4 @@ flat = energy.expr.subs(dict.fromkeys(scaled_sizes(2), Omega * chi))
 assert flat.has(q1)
 verdict = equal(flat, formulate(Model(), "1rsb").expr)
 assert verdict
-verdict
+fold("The answer", verdict)

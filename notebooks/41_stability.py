@@ -17,7 +17,12 @@
 #
 # Three kinds of statement occur here. The algebra, such as the kink of an envelope, is **exact**. What it says about the
 # perceptron is **replica-level**. The sign of a quantity over a range of parameters is **measured**, at the points shown.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+margins = ("-0.1", "-1", "-2")  # negative ones, at which the capacity is tested
+
+# %% [markdown]
 # ## A replicon for each level
 #
 # Take a solution with $k$ steps, and split one of its overlaps $q_i$ into $q_i$ and $q_i+\delta$. That makes one more
@@ -29,17 +34,36 @@
 #
 # Here $f_i(h)$ is the logarithm of a sample's partition function, averaged down to level $i$, and $\hat f_i$ is that of a
 # weight. The outer levels favour the fields where these are large, so the laws $p$ and $\hat p$ are tilted Gaussians. On
-# the sphere the last factor is $\varphi_i^2$, the square of an eigenvalue of the overlap matrix: $1-q_k$ at the
-# innermost level. One rule derives every case from the free energy with $k+1$ steps.
+# the sphere the last factor is $\varphi_i^2$, the square of an eigenvalue of the overlap matrix: $1-q_k$ at the innermost
+# level. One rule derives every case from the free energy with $k+1$ steps, which the [chapter on more
+# steps](40_steps.ipynb) gives.
 
 # %%
+from itertools import cycle
+
 import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import BINARY, STEP, Cost, Line, Model, Sphere, rules, show
+from derivations import (
+    BINARY,
+    STEP,
+    Cost,
+    Model,
+    Sphere,
+    fold,
+    ground_state_functional,
+    rules,
+    show,
+)
 from derivations.stages import capacity as capacities
-from derivations.stages import envelope, ground_stability, optimality, stability
+from derivations.stages import (
+    envelope,
+    ground_stability,
+    optimality,
+    stability,
+    zero_temperature,
+)
 from derivations.symbols import alpha, chi, h, kappa, z
 from numerics import (
     capacity,
@@ -47,35 +71,41 @@ from numerics import (
     ground_state,
     plot_style,
     replicon,
+    show_plot,
+    show_table,
     step_gain,
 )
 
 plt.rcParams.update(plot_style())
-for prior in (Sphere(), BINARY):
-    for steps, level in ((0, 0), (1, 0), (1, 1)):
-        verdict = stability.splitting(prior, STEP, steps, level).check()
-        assert verdict
-print(verdict)
+splittings = [
+    stability.splitting(prior, STEP, steps, level)
+    for prior in (Sphere(), BINARY)
+    for steps, level in ((0, 0), (1, 0), (1, 1))
+]
+assert all(step.check() for step in splittings)
+fold("The three replicons on the sphere, then for binary weights", *splittings)
 
 # %% [markdown]
 # On the sphere at $\alpha = 4$ and $\beta = 5$, one step repairs most of the RS instability, but not all of it.
 
 # %%
 rs, broken = (finite_temperature(4, 5, a, digits=8) for a in ("rs", "1rsb"))
-print(f"RS:    λ₀ = {float(replicon(rs)):.4f}")
-for level, name in enumerate(("λ₀", "λ₁")):
-    print(f"1RSB:  {name} = {float(replicon(broken, level)):.4f}")
+rows = [("RS", 0, replicon(rs))]
+rows += [("1RSB", level, replicon(broken, level)) for level in (0, 1)]
+show_table({"ansatz": "", "level": "", "replicon": ".4f"}, rows)
 
 # %% [markdown]
 # ## Zero temperature: a kink
 #
 # As $\beta\to\infty$ above the capacity, the innermost $f_k$ tends to $-\beta M$, with $M$ the [Moreau
 # envelope](23_zero_temperature.ipynb#The-minimum-over-the-field) of the cost, and $\varphi_k = \chi/\beta$. So
-# $\lambda_k = 1-\alpha\chi^2\,\mathbb E_p[M''^{\,2}]$. For the step cost, $M$ has three pieces. The columns are the two ends of
-# a piece, and the formula on it.
+# $\lambda_k = 1-\alpha\chi^2\,\mathbb E_p[M''^{\,2}]$. For the step cost, $M$ has three pieces.
 
 # %%
-show(sp.Matrix(envelope.envelope_cases(STEP.expr, z, h, chi)))
+show(
+    envelope.envelope_cases(STEP.expr, z, h, chi),
+    headings=[r"h \text{ from}", r"\text{to}", "M(h)"],
+)
 
 # %% [markdown]
 # A sample that is slightly wrong is pulled up to the margin, and one that is badly wrong is given up. Where one choice
@@ -83,13 +113,16 @@ show(sp.Matrix(envelope.envelope_cases(STEP.expr, z, h, chi)))
 
 # %%
 ((place, jump),) = envelope.kinks(STEP.expr, chi).items()
-show(sp.Matrix([[place, jump]]), r"(h^*,\ \Delta M')")
+show(
+    [[place, jump]], headings=[r"\text{place } h^*", r"\text{jump } \Delta M'"]
+)
 
 # %% [markdown]
 # So $M''$ holds a $\delta$ function, and its square has no finite average.
 
 # %%
-ground_stability.replicon(STEP).derivation
+energy = zero_temperature.generic_energy(steps=0)
+ground_stability.replicon(STEP).derivation.since(energy, folded=True)
 
 # %% [markdown]
 # The argument needs only a finite $\chi$, and a density $p$ that is positive at $h^*$. A tilted Gaussian is positive
@@ -105,16 +138,18 @@ susceptibility = ground_state(4, "rs").order_parameters["chi"]
 rate = -alpha * chi**2 * abs(jump) ** 3 / 6
 rate *= sp.exp(-(place**2) / 2) / sp.sqrt(2 * sp.pi)
 rate = float(rate.subs({alpha: 4, kappa: 0, chi: susceptibility}))
-for beta in (10, 100, 1000):
-    value = float(replicon(finite_temperature(4, beta, digits=8)))
-    print(f"β = {beta:4}: λ = {value:7.2f}, predicted {rate * beta:7.2f}")
+rows = [
+    (beta, replicon(finite_temperature(4, beta, digits=8)), rate * beta)
+    for beta in (10, 100, 1000)
+]
+show_table({"β": "", "replicon": ".2f", "predicted": ".2f"}, rows)
 
 # %% [markdown]
 # The envelope of a convex cost has no kink, and the same rule gives it a finite replicon. For the hinge:
 
 # %%
 hinge = Cost(sp.Piecewise((kappa - z, z < kappa), (0, True)))
-ground_stability.replicon(hinge).derivation
+ground_stability.replicon(hinge).derivation.since(energy, folded=True)
 
 # %% [markdown]
 # ## At and below the capacity
@@ -126,21 +161,18 @@ ground_stability.replicon(hinge).derivation
 # %%
 charged = capacities.contacts(STEP).derivation
 contacts = charged.then(rules.differentiate, capacities.source, name=r"\lambda")
-contacts
+contacts.since(ground_state_functional("rs").derivation, folded=True)
 
 # %% [markdown]
 # At Gardner's capacity this has the sign of $\kappa$ (see the exercise). At $\kappa<0$ one step removes most of the surplus
 # contacts, and we measure that it never removes all: the 1RSB capacity is a bound too.
 
 # %%
-for margin in ("-0.1", "-1", "-2"):
-    values = [
-        replicon(capacity(ansatz, kappa=margin, digits=8))
-        for ansatz in ("rs", "1rsb")
-    ]
-    print(
-        f"κ = {margin:>4}: RS {float(values[0]):.3f}, 1RSB {float(values[1]):.3f}"
-    )
+rows = [
+    [k, *(replicon(capacity(a, kappa=k, digits=8)) for a in ("rs", "1rsb"))]
+    for k in margins
+]
+show_table({"κ": "", "replicon, RS": ".3f", "replicon, 1RSB": ".3f"}, rows)
 
 # %% [markdown]
 # Below the capacity the energy is zero, and the test applies to the entropy of the solutions. At $\kappa\ge0$ they form a
@@ -148,9 +180,11 @@ for margin in ("-0.1", "-1", "-2"):
 # capacity is 125.4.
 
 # %%
-for ratio in (50, 80, 120):
-    found = [ground_state(ratio, a, kappa=-2).status for a in ("rs", "1rsb")]
-    print(f"α = {ratio:3}: RS {found[0]:6}  1RSB {found[1]}")
+rows = [
+    [ratio, *(ground_state(ratio, a, kappa=-2).status for a in ("rs", "1rsb"))]
+    for ratio in (50, 80, 120)
+]
+show_table(["α", "status of RS", "status of 1RSB"], rows)
 
 # %% [markdown]
 # ## Is the frozen solution unstable?
@@ -160,21 +194,24 @@ for ratio in (50, 80, 120):
 # that is zero cannot fall any further. The first test is the RS replicon at $\beta^*$.
 
 # %%
-figure, axes = plt.subplots(figsize=(5, 3.2))
+figure, axes = plt.subplots()
 excesses = np.geomspace(1e-2, 1e3, 14)
-for margin in (0, 2):
+for margin, style in ((0, "-"), (2, "--")):
     edge = float(capacity(weights="binary", kappa=margin).capacity)
     states = (
         ground_state(edge * (1 + k), weights="binary", kappa=margin, digits=8)
         for k in excesses
     )
     values = [float(replicon(state)) for state in states]
-    axes.semilogx(excesses, values, label=f"κ = {margin}")
-    print(f"κ = {margin}: smallest replicon {min(values):.2f}")
+    axes.semilogx(excesses, values, style, label=f"κ = {margin}")
+    assert (min(values) > 0) == (margin == 0)
 axes.axhline(0, color="gray", linewidth=0.6)
 axes.set(xlabel=r"$\alpha/\alpha_c - 1$", ylabel=r"replicon at $\beta^*$")
 axes.legend()
-plt.show()
+show_plot(
+    "The replicon of the frozen solution against α above the capacity. It is "
+    "positive throughout at κ = 0, and dips below zero at κ = 2."
+)
 
 # %% [markdown]
 # At $\kappa = 0$, the paper's case, it stays far above zero. But the replicon sees only small steps. Parisi's condition
@@ -185,18 +222,16 @@ plt.show()
 # where the RS overlap plays the part of $q_1$. In both, the new $\hat q$ is at its stationary value.
 
 # %%
-for above in (True, False):
-    assert all(
-        step.check()
-        for step in optimality.slope(BINARY, STEP, above).steps[-3:]
-    )
-print(optimality.slope(BINARY, STEP, False).previous.check())
+slopes = [optimality.slope(BINARY, STEP, above) for above in (True, False)]
+assert all(step.check() for line in slopes for step in line.steps[-3:])
+fold("The two slopes", *(line.since(line.steps[-4]) for line in slopes))
 
 # %%
-figure, panels = plt.subplots(1, 2, figsize=(7, 3.2))
+figure, panels = plt.subplots(2, figsize=(4.8, 6.2))
 cases = [(0, ratio, 0) for ratio in ("0.8331", "2", "100", "1e8")]
 cases += [(3, ratio, 1) for ratio in ("10", "19", "30")]
-for margin, ratio, panel in cases:
+styles, rows = cycle(("o-", "s--", "^-.", "x:")), []
+for number, (margin, ratio, panel) in enumerate(cases):
     frozen = ground_state(ratio, weights="binary", kappa=margin, digits=8)
     field = float(frozen.order_parameters["q0_hat"])
     conjugates = [*field * np.linspace(0.02, 0.95, 8)]
@@ -205,19 +240,27 @@ for margin, ratio, panel in cases:
         *(step_gain(frozen, conjugate) for conjugate in conjugates),
         strict=True,
     )
-    panels[panel].plot(overlaps, gains, label=f"α = {ratio}")
-    value = float(replicon(frozen))
-    print(
-        f"κ = {margin}, α = {ratio:>6}: replicon {value:6.3f}, "
-        f"{'a' if max(gains) > 0 else 'no'} step gains, {frozen.status}"
+    # The curves nearly coincide, so their markers take turns.
+    marks = {"markevery": (number % 4, 4), "ms": 5, "lw": 1, "mfc": "none"}
+    panels[panel].plot(
+        overlaps, gains, next(styles), label=f"α = {ratio}", **marks
     )
+    pays = "yes" if max(gains) > 0 else "no"
+    rows.append((margin, ratio, replicon(frozen), pays, frozen.status))
 for axes, title in zip(panels, ("κ = 0", "κ = 3"), strict=True):
     axes.axhline(0, color="gray", linewidth=0.6)
-    axes.set(xlabel="$q$", title=title)
+    axes.set(xlabel="$q$", ylabel="gain", title=title)
     axes.legend()
-panels[0].set_ylabel("gain")
 panels[1].set_ylim(-0.02, 0.01)
-plt.show()
+show_plot(
+    "The gain from a further step, against its overlap q. At κ = 0 it is "
+    "never positive, and four values of α nearly coincide. At κ = 3 it is "
+    "positive for some q."
+)
+show_table(
+    {"κ": "", "α": "", "replicon": ".3f", "a step gains": "", "status": ""},
+    rows,
+)
 
 # %% [markdown]
 # At $\kappa = 0$ the gain touches zero at $q_0$ and at 1, the two overlaps that the frozen solution has, and is negative
@@ -233,7 +276,7 @@ frozen, better = (
     ground_state(10, ansatz, weights="binary", kappa=3, digits=8)
     for ansatz in ("frozen", "2rsb")
 )
-print(f"frozen {frozen.energy}, two steps {better.energy}")
+show_table(["e, frozen", "e, two steps"], [(frozen.energy, better.energy)])
 
 # %% [markdown]
 # ## Where this stops
@@ -258,6 +301,6 @@ from derivations.symbols import xi0
 gardner = formulate(Model(), quantity="capacity").expr
 scaled = contacts.expr.subs(alpha, gardner) / gardner
 shortfall = GaussianAverage(sp.Max(kappa - xi0, 0), xi0)
-mean = Line("m", shortfall).then(rules.integrate_gaussian, xi0).expr
+mean = rules.integrate_gaussian(shortfall, xi0)
 assert sp.simplify(scaled - kappa * mean) == 0
-show(kappa * mean, r"\lambda/\alpha_c")
+fold("The answer", show(kappa * mean, r"\lambda/\alpha_c"))

@@ -15,7 +15,12 @@
 #
 # **Equations.** (30), and the text around it. The rest of this chapter goes beyond the paper. Its results are
 # replica-level unless they are marked, and [the last section](#Where-this-stops) sorts them.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+digits = 50  # of the two constants
+
+# %% [markdown]
 # ## The samples become a Gaussian field
 #
 # With many samples, all weights get about half of them wrong, and differ by some $\sqrt\alpha$ errors per dimension.
@@ -28,8 +33,9 @@ import matplotlib.pyplot as plt
 import mpmath
 import numpy as np
 import sympy as sp
+from IPython.display import display
 
-from derivations import Line, show
+from derivations import Line, fold, ground_state_functional, show
 from derivations.stages import (
     continuous,
     elementary,
@@ -48,6 +54,8 @@ from numerics import (
     matched_complexity,
     plot_style,
     replicon,
+    show_plot,
+    show_table,
     table,
 )
 
@@ -72,13 +80,7 @@ variance
 
 # %%
 correlation = large_alpha.sign_correlation()
-correlation.steps[0]
-
-# %%
-correlation.steps[-2]
-
-# %%
-correlation
+correlation.since()
 
 # %%
 variance.then(large_alpha.pair_by_pair, correlation)
@@ -93,11 +95,9 @@ variance.then(large_alpha.pair_by_pair, correlation)
 # Keep $\xi$ generic, and put in a Parisi matrix. The sum needs only the count of each entry.
 
 # %%
-next(
-    s
-    for s in gaussian_field.spherical(1).steps
-    if s.rule is gaussian_field.count_entries
-)
+glass = gaussian_field.spherical(1)
+counted = next(s for s in glass.steps if s.rule is gaussian_field.count_entries)
+display(fold("The potential, with the ansatz", *counted.ancestry[:-1]), counted)
 
 # %% [markdown]
 # The other terms are those of the [1RSB chapter](22_1rsb.ipynb). As $\beta\to\infty$, we hold $\chi = \beta(1 - q_k)$
@@ -105,19 +105,20 @@ next(
 # $\mathcal P$ over the order parameters. On the sphere, with one step:
 
 # %%
-gaussian_field.spherical_maximum(1)
+gaussian_field.spherical_maximum(1).since(*counted.ancestry, folded=True)
 
 # %% [markdown]
 # For weights $\pm1$, stationarity gives $\hat q_i = \beta^2\xi'(q_i)$, and leaves Parisi's functional.
 
 # %%
-gaussian_field.ising(1)
+gaussian_field.ising(1).since(*counted.ancestry, folded=True)
 
 # %% [markdown]
 # Other people have solved these models for $\xi = q^p/2$, which tests the derivation and the solver together. The
 # Sherrington–Kirkpatrick values are quoted second-hand. The 3-spin value comes from separate code.
 
 # %%
+rows = []
 for name, weights, power, ansatz, known in (
     ("SK, RS", "binary", 2, "rs", "0.79788"),
     ("SK, 1RSB", "binary", 2, "1rsb", "0.76526"),
@@ -125,7 +126,8 @@ for name, weights, power, ansatz, known in (
 ):
     value = field_maximum(sp.Lambda(q, q**power / 2), ansatz, weights=weights)
     assert mpmath.nstr(value, len(known.replace(".", "").lstrip("0"))) == known
-    print(f"{name:17} {float(value):.12f}   known: {known}")
+    rows.append((name, value, known))
+show_table({"model": "", "ours": ".12f", "known": ""}, rows)
 
 # %% [markdown]
 # ## The sphere
@@ -140,7 +142,7 @@ for name, weights, power, ansatz, known in (
 # %%
 profile = gaussian_field.spherical_maximum(0).then(continuous.as_profile)
 assert all(continuous.on_steps(profile.expr, steps) for steps in range(4))
-profile
+profile.since(*counted.ancestry, folded=True)
 
 # %% [markdown]
 # It holds no derivative of $\phi$, so the Euler–Lagrange equation is solved point by point.
@@ -165,13 +167,13 @@ show(edge, "q_0")
 
 # %%
 rational = continuous.constant().previous
-rational
+rational.since(profile, folded=True)
 
 # %%
 rational.then(elementary.integrate_rational)
 
 # %%
-constant(digits=50)
+constant(digits=digits)
 
 # %% [markdown]
 # ## Why no other profile is lower
@@ -194,7 +196,10 @@ show(gradient, "G")
 root = sp.sqrt(1 - q**2)
 assert sp.simplify(gradient - 2 / sp.pi * (q - root) ** 2 / root) == 0
 assert all(continuous.optimality().values())
-continuous.optimality()
+show_table(
+    ["condition", "it holds"],
+    continuous.optimality().items(),
+)
 
 # %% [markdown]
 # ## Full RSB approaches it
@@ -213,9 +218,9 @@ full = {
 }
 assert list(full.values()) == sorted(full.values()) and full[1e6] < C
 
-print(f"{'α':>8} {'√α·R':>8}")
-for ratio in (1e1, 1e2, 1e3, 1e4, 1e5, 1e6):
-    print(f"{ratio:8.0f} {full[ratio]:8.4f}")
+show_table(
+    {"α": "", "√α·R": ".4f"}, [(10**n, full[10**n]) for n in range(1, 7)]
+)
 
 # %% [markdown]
 # ## RS has the wrong power
@@ -224,7 +229,7 @@ for ratio in (1e1, 1e2, 1e3, 1e4, 1e5, 1e6):
 # samples near the boundary, which a small move of the weights puts right.
 
 # %%
-growth.symmetric_limit()
+growth.symmetric_limit().since(ground_state_functional("rs").derivation)
 
 # %%
 prefactor = growth.symmetric_prefactor()
@@ -272,18 +277,26 @@ one_step = [
 assert one_step == sorted(one_step)
 assert one_step[1] < C < float(ground_state(200).rademacher) * 200**0.5
 
-print(f"{'α':>6} {'√α·R, 1RSB':>11} {'matched':>11} {'law':>11}")
-for n, value in zip(exponents, one_step, strict=True):
-    others = matched_complexity(n * mpmath.log(10)), law.subs(alpha, 10**n)
-    print(f"{f'1e{n}':>6}", *(f"{float(v):11.7f}" for v in (value, *others)))
+rows = [
+    (
+        f"1e{n}",
+        value,
+        matched_complexity(n * mpmath.log(10)),
+        law.subs(alpha, 10**n),
+    )
+    for n, value in zip(exponents, one_step, strict=True)
+]
+show_table({"α": "", "√α·R, 1RSB": ".7f", "matched": ".7f", "law": ".7f"}, rows)
 
 # %% [markdown]
 # The law is reached slowly, as its corrections are of relative order $(\log L)/L$. The matched function can be followed much further.
 
 # %%
-for n in (3, 6, 9):
-    ratio = matched_complexity(10**n) / law.subs(alpha, sp.exp(10**n))
-    print(f"log α = 1e{n}:  matched/law = {float(ratio):.9f}")
+rows = [
+    (f"1e{n}", matched_complexity(10**n) / law.subs(alpha, sp.exp(10**n)))
+    for n in (3, 6, 9)
+]
+show_table({"log α": "", "matched/law": ".9f"}, rows)
 
 # %% [markdown]
 # The plot gathers all this. Its horizontal axis is the exponent of $\alpha$, itself on a logarithmic scale.
@@ -291,30 +304,39 @@ for n in (3, 6, 9):
 # %%
 decades = np.geomspace(1, 100, 13)
 logs = [mpmath.mpf(n * np.log(10)) for n in decades]
-figure, axes = plt.subplots(figsize=(6, 3.6))
+figure, axes = plt.subplots(1, figsize=(4.8, 4.6))
 axes.plot(exponents, one_step, "C1o", markersize=4, zorder=3, label="1RSB")
-for steps, label in ((1, "1 step"), (2, "2 steps"), (3, "3 steps")):
+for steps, label, style in (
+    (1, "1 step", "C1-"),
+    (2, "2 steps", "C2--"),
+    (3, "3 steps", "C4-."),
+):
     curve = [
         float(matched_complexity(L, f"{steps}rsb", digits=6)) for L in logs[3:]
     ]
     assert curve == sorted(curve) and curve[-1] > C
-    axes.plot(decades[3:], curve, f"C{steps}", label=f"{label}, matched")
+    axes.plot(decades[3:], curve, style, label=f"{label}, matched")
 by_law = [float(law.subs(alpha, mpmath.exp(L))) for L in logs]
-axes.plot(decades, by_law, "C1:", label=r"$2(\log\alpha)^{1/4}/\sqrt{\pi}$")
+axes.plot(decades, by_law, "k:", label=r"$2(\log\alpha)^{1/4}/\sqrt{\pi}$")
 shown = [ratio for ratio in full if ratio >= 10]
 squares = np.log10(shown), list(map(full.get, shown))
 axes.plot(*squares, "C0s", fillstyle="none", label="full RSB")
-axes.axhline(C, color="k", linestyle="--", label="$C$")
+axes.axhline(C, color="k", linewidth=0.8)
+axes.text(100, C - 0.04, "$C$", va="top")
 axes.set(
     xscale="log", xlabel=r"$\log_{10}\alpha$", ylabel=r"$\sqrt{\alpha}\,R$"
 )
 axes.legend()
-plt.show()
+show_plot(
+    "√α·R against the exponent of α. Full RSB levels off at the constant C. "
+    "With one, two or three steps the curve passes C and keeps rising, the "
+    "slower the more steps there are."
+)
 
 # %% [markdown]
 # The paper concludes from its figure 1 that 1RSB has the right scaling. A log-log plot cannot show so slow a drift, and
-# the conclusion is among the [errata](../book/errata.md). More steps slow the growth again without stopping it. By the same
-# balance of terms, each one puts another logarithm inside the fourth root.
+# the conclusion, which it draws under eq. (30), is among the [errata](../book/errata.md). More steps slow the growth again
+# without stopping it. By the same balance of terms, each one puts another logarithm inside the fourth root.
 
 # %%
 try:
@@ -329,10 +351,10 @@ except InputError as error:
 # $\beta$ where the entropy vanishes, which is where $\mathcal P$ is least.
 
 # %%
-gaussian_field.ising(0)
+gaussian_field.ising(0).since(*counted.ancestry, folded=True)
 
 # %%
-frozen = constant(weights="binary", digits=50)
+frozen = constant(weights="binary", digits=digits)
 frozen
 
 # %% [markdown]
@@ -340,7 +362,7 @@ frozen
 # A small splitting of the overlap helps only if the replicon is negative.
 
 # %%
-frozen_field.replicon()
+frozen_field.replicon().since(gaussian_field.ising(1))
 
 # %%
 assert replicon(frozen) > 0
@@ -354,19 +376,22 @@ print(f"replicon: {float(replicon(frozen, places=10)):.10f}")
 # $D \ge 0$ everywhere.
 
 # %%
-frozen_field.slope_above()
+frozen_field.slope_above().since(gaussian_field.ising(1))
 
 # %%
 overlaps = [*np.linspace(0, 0.98, 50), 0.99, 0.999, 0.9999]
 slopes, touch = frozen_slopes(overlaps), float(frozen.order_parameters["q0"])
 assert min(slopes) > 0 and abs(frozen_slopes([touch])[0]) < 1e-10
 
-figure, axes = plt.subplots(figsize=(6, 3))
+figure, axes = plt.subplots()
 axes.plot(overlaps, slopes, "C3.-")
 axes.plot([touch, 1], [0, 0], "ko")
 axes.axhline(0, color="k", linewidth=0.5)
 axes.set(xlabel="$q$", ylabel="$D(q)$")
-plt.show()
+show_plot(
+    "The slope D against q. It is positive, and touches zero at the overlap "
+    "of the frozen solution and at 1."
+)
 
 # %% [markdown]
 # $D$ touches zero at $q_0$, with a curvature that is the replicon times $\xi''/2$. It must vanish at $q = 1$ too, and comes
@@ -409,9 +434,10 @@ linear = Line(r"\xi(q)", q)
 sphere = gaussian_field.with_covariance(
     gaussian_field.spherical_maximum(0), linear
 )
-assert sphere.then(elementary.minimise, *sphere.expr.free_symbols).expr == 1
+least = sphere.then(elementary.minimise, *sphere.expr.free_symbols)
+assert least.expr == 1
 
 # Each weight takes the sign of its own Gaussian coefficient, and gains the mean modulus.
 cube = gaussian_field.with_covariance(gaussian_field.ising_maximum(0), linear)
 assert cube.expr == sp.sqrt(2 / sp.pi)
-cube
+fold("The answer", least, cube)

@@ -14,7 +14,12 @@
 # **Question.** Do the replica energies describe finite systems, and can an experiment tell one ansatz from another?
 #
 # **Equations.** (2), (5) and (15). The results are measured, and each has a standard error.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+features = ["mean radius", "mean texture"]  # of the breast cancer data
+
+# %% [markdown]
 # ## One experiment
 #
 # Draw $m = \alpha d$ Gaussian samples with random labels, find the weights that make the fewest errors, and repeat.
@@ -27,7 +32,15 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from numerics import capacity, plot_style, simulate, table
+from derivations import fold
+from numerics import (
+    capacity,
+    plot_style,
+    show_plot,
+    show_table,
+    simulate,
+    table,
+)
 
 plt.rcParams.update(plot_style())
 small = simulate(2, 6, weights="binary", samples=8000, seed=6)
@@ -96,17 +109,17 @@ def fit(form, d, energy, error):
     )
 
 
-figure, panels = plt.subplots(1, 2, figsize=(7.4, 3.9))
+figure, panels = plt.subplots(2, figsize=(4.8, 7.2))
 for axes, model in zip(panels, [(4, "spherical"), (2, "binary")], strict=True):
     d, energy, error = series(*model)
     axes.errorbar(1 / d, energy, error, fmt="ko", ms=3, label="exact")
     far = np.geomspace(d[0], 1e5, 200)
-    for form, colour in zip(FORMS, ("C2", "C3", "C4", "C5"), strict=True):
+    for form, style in zip(FORMS, ("C2-", "C3--", "C4-.", "C5:"), strict=True):
         curve = fit(form, d, energy, error)[-1]
-        axes.plot(1 / far, curve(far), colour, lw=1, label=LABELS[form])
+        axes.plot(1 / far, curve(far), style, lw=1.3, label=LABELS[form])
     d, energy, error = series(*model, "anneal")
     axes.errorbar(1 / d, energy, error, fmt="kv", mfc="w", label="annealed")
-    axes.set(xlabel="$1/d$", xlim=(0, None))
+    axes.set(xlabel="$1/d$", ylabel="energy $e$", xlim=(0, None))
     axes.set_title(rf"{model[1]}, $\alpha = {model[0]}$", fontsize=12)
 for axes, name, value, style in (
     (panels[0], "RS", theory(4, ansatz="rs"), "C0--"),
@@ -117,11 +130,14 @@ for axes, name, value, style in (
     right = axes.get_xlim()[1]
     axes.plot([0, right], [value] * 2, style, lw=1.2, scalex=False)
     axes.text(right, value + 0.002, name, ha="right", va="bottom", size=10.5)
-panels[0].set(ylabel="energy $e$")
 figure.legend(
     *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3
 )
-plt.show()
+show_plot(
+    "Measured energies against 1/d, for spherical and for binary weights, "
+    "with four fits each. The fits agree on the data, and spread around the "
+    "replica values as 1/d goes to 0."
+)
 
 # %% [markdown]
 # The four curves agree where there are data, and part where there are none. Here are their limits, with the standard
@@ -129,17 +145,15 @@ plt.show()
 
 # %%
 ANSATZE, ALPHAS = ("rs", "1rsb", "full"), (2.5, 3, 4, 5)
-distances = {}
-print(f"{'α':4} {'corrections':14} {'limit':>13} {'χ²/dof':>8}", end="")
-print(*(f"{name:>6}" for name in ANSATZE))
+distances, rows = {}, []
 for alpha in ALPHAS:
     for form in FORMS:
         limit, spread, misfit, _ = fit(form, *series(alpha))
         away = [(theory(alpha, ansatz=a) - limit) / spread for a in ANSATZE]
         distances[alpha, form] = away
-        print(f"{alpha:<4} {form:14} {limit:.3f} ± {spread:.3f}", end="")
-        print(f"{misfit:9.1f}", end="")
-        print(*(f"{value:+6.1f}" for value in away))
+        rows.append((alpha, form, f"{limit:.3f} ± {spread:.3f}", misfit, *away))
+columns = {"α": "", "corrections": "", "limit": "", "χ²/dof": ".1f"}
+show_table(columns | dict.fromkeys(ANSATZE, "+.1f"), rows)
 
 # %% [markdown]
 # With one correction, the limit has a small error and little meaning: at $\alpha = 4$ both powers fit well, and one ends
@@ -173,7 +187,10 @@ for form, style, shift in zip(
         assert rs < 0 and abs(one_step) < 2 and abs(full - one_step) < 0.1
 axes.set(xlabel=r"$\alpha$", ylabel=r"energy as $d\to\infty$", xlim=(2, 5.3))
 axes.legend()
-plt.show()
+show_plot(
+    "The extrapolated energies against α, with error bars. They lie above the"
+    " RS curve, and close to the 1RSB and full RSB curves, which coincide."
+)
 
 # %% [markdown]
 # **What the data can tell apart.**
@@ -189,10 +206,13 @@ plt.show()
 # %%
 frozen = theory(2, weights="binary")
 limits = {form: fit(form, *series(2, "binary"))[:3] for form in FORMS}
-for form, (limit, spread, misfit) in limits.items():
-    print(f"{form:14} {limit:.3f} ± {spread:.3f}   χ²/dof {misfit:.1f}")
-print(f"{'frozen':14} {frozen:.3f}")
 assert min(limits.values())[0] < frozen < max(limits.values())[0]
+rows = [
+    (form, f"{limit:.3f} ± {spread:.3f}", misfit)
+    for form, (limit, spread, misfit) in limits.items()
+]
+rows.append(("frozen solution", frozen, None))
+show_table({"corrections": "", "limit": ".3f", "χ²/dof": ".1f"}, rows)
 
 # %% [markdown]
 # ## Annealing is only a bound
@@ -201,12 +221,14 @@ assert min(limits.values())[0] < frozen < max(limits.values())[0]
 # both methods the same instances, so we can see what it misses at the largest exact size.
 
 # %%
+rows = []
 for model in [(4, "spherical"), (2, "binary")]:
     (d, exact, _), annealed = series(*model)[:, -1], series(*model, "anneal")
     assert annealed[0, 0] == d and annealed[1, 0] >= exact
-    print(f"{model[1]:9}  exact   at d = {d:3.0f}: {exact:.3f}")
+    rows.append((model[1], "exact", d, f"{exact:.3f}"))
     for d, energy, error in annealed.T:
-        print(f"{'':9}  anneal  at d = {d:3.0f}: {energy:.3f} ± {error:.3f}")
+        rows.append((model[1], "anneal", d, f"{energy:.3f} ± {error:.3f}"))
+show_table({"weights": "", "method": "", "d": ".0f", "e": ""}, rows)
 
 # %% [markdown]
 # On the sphere the bound keeps falling, to 11 % above full RSB. For binary weights it *rises* with $d$, as one would expect
@@ -220,12 +242,14 @@ for model in [(4, "spherical"), (2, "binary")]:
 
 # %%
 critical = float(capacity(kappa=1).capacity)
+rows = []
 for seed, alpha in enumerate((1, 1.5, 2)):
     run = simulate(alpha, 200, cost="squared-hinge", kappa=1, seed=seed)
     predicted = (np.sqrt(alpha / critical) - 1) ** 2 / 2
     assert run.exact and abs(run.energy - predicted) < 3 * run.standard_error
     measured = f"{run.energy:.3f} ± {run.standard_error:.3f}"
-    print(f"α = {alpha:<4} measured {measured}   RS {predicted:.3f}")
+    rows.append((alpha, measured, predicted))
+show_table({"α": "", "e, measured": "", "e, RS": ".3f"}, rows)
 
 # %% [markdown]
 # ## Real data
@@ -262,16 +286,15 @@ def estimate(run):
     return f"{value:.3f} ± {error:.3f}"
 
 
-print(f"{'':22}{'d = 10':16}d → ∞")
-for name, run, limit in (
-    ("independent entries", independent, market.iid_rademacher),
-    ("the same spectrum", rotated, market.spectrum_rademacher),
-):
-    print(f"{name:22}{estimate(run):16}{limit:.3f}")
-print(f"{'the returns':22}{estimate(market)}")
 error = market.rademacher_standard_error
 assert abs(market.rademacher - rotated.rademacher) < 3 * error
 assert independent.rademacher - market.rademacher > 10 * error
+rows = [
+    ("independent entries", estimate(independent), market.iid_rademacher),
+    ("the same spectrum", estimate(rotated), market.spectrum_rademacher),
+    ("the returns", estimate(market), None),
+]
+show_table({"data": "", "R at d = 10": "", "R as d → ∞": ".3f"}, rows)
 
 # %% [markdown]
 # So the theory misses the value by 0.06, and misses its own ensembles by nearly as much at this size. It gets the
@@ -285,10 +308,13 @@ sphere = simulate(data=returns, samples=60)
 assert sphere.spectrum_rademacher == sphere.iid_rademacher
 assert sphere.generalization_bound > 1
 d, energy, error = series(4)[:, series(4)[0] == 10].ravel()
-print(f"the returns          {estimate(sphere)}")
-print(f"Gaussian, d = 10     {1 - energy / 2:.3f} ± {error / 2:.3f}")
-print(f"1RSB, d → ∞          {sphere.iid_rademacher:.3f}")
-print(f"gap bound, δ = 0.05  {sphere.generalization_bound:.2f}")
+rows = [
+    ("R of the returns", estimate(sphere)),
+    ("R of Gaussian data, d = 10", f"{1 - energy / 2:.3f} ± {error / 2:.3f}"),
+    ("R at 1RSB, d → ∞", f"{sphere.iid_rademacher:.3f}"),
+    ("bound on the gap, δ = 0.05", f"{sphere.generalization_bound:.2f}"),
+]
+show_table(["on the sphere", "value"], rows)
 
 # %% [markdown]
 # The bound on the generalization gap exceeds 1, and so says nothing: 40 samples are too few for 10 free weights.
@@ -323,7 +349,7 @@ training, held_out = frame[:400], frame[400:]
 few = simulate(
     data=training,
     target="target",
-    columns=["mean radius", "mean texture", "one"],
+    columns=[*features, "one"],
     samples=200,
 )
 
@@ -334,11 +360,11 @@ def test_error(run):
 
 
 def show(run, *names):
-    for name in names:
-        print(f"{name:22}{run.to_dict()[name]}")
-    print(f"{'held-out error':22}{test_error(run):.3f}")
     assert run.rademacher_lower < run.rademacher < run.rademacher_upper
     assert test_error(run) < run.test_error_bound
+    rows = [(name, getattr(run, name)) for name in names]
+    rows.append(("held-out error", f"{test_error(run):.3f}"))
+    return show_table(["field", "value"], rows)
 
 
 PROVED = ("generalization_bound", "training_error", "test_error_bound")
@@ -384,7 +410,7 @@ show(many, "method", *BESIDE, *PROVED)
 d = 3
 run = simulate(f"{d + 1}/{d}", d, samples=600)
 assert abs(run.energy - 2**-d / d) < 3 * run.standard_error < 2**-d / d / 2
-print(f"{run.energy:.3f} against {2**-d / d:.3f}")
+fold("The answer", f"Exactly {2**-d / d:.3f}; measured {run.energy:.3f}.")
 
 # %% [markdown]
 # **2.** With $\|w\|^2 = Qd$, the RS energy of the squared hinge is
@@ -404,4 +430,4 @@ with warnings.catch_warnings(action="ignore"):  # of the run that is a bound
         for factor in (0.8, 1.2)
     )
 assert before.exact and not after.exact
-print(f"α = {leaves:.2f}")
+fold("The answer", f"α = {leaves:.2f}")

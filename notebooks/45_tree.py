@@ -25,7 +25,15 @@
 #
 # The label is the sign of $K^{-1/2}\sum_k \pm g(z_k)$, where $z_k$ is the field of unit $k$, and half the signs are negative. They
 # cancel the mean of $g$, and we scale $g$ to unit variance, which fixes the meaning of a margin. First $d\to\infty$, and then $K\to\infty$.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+unit, load = (
+    "relu",
+    6,
+)  # the activation and the α of the ground state that is solved
+
+# %% [markdown]
 # ## Many hidden units
 #
 # We start from the [perceptron's potential](20_replicas.ipynb) on the sphere. Each unit has its own sphere, and we assume that all
@@ -36,10 +44,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Tree
+from derivations import Tree, fold, show
 from derivations.stages import action, tree, zero_temperature
 from derivations.symbols import z
-from numerics import capacity, ground_state, plot_style, table
+from numerics import capacity, ground_state, plot_style, show_plot, table
 
 plt.rcParams.update(plot_style())
 wide = tree.potential()
@@ -67,7 +75,7 @@ Tree(sp.erf(z)).kernel
 
 # %%
 symmetric = zero_temperature.tree_energy(0)
-symmetric.since(wide)
+symmetric.since(wide, folded=True)
 
 # %% [markdown]
 # At RS the network therefore has the perceptron's energy on another scale,
@@ -80,7 +88,7 @@ slope = relu.kernel.expr.diff(*relu.kernel.expr.free_symbols)
 slope = sp.simplify(slope.subs(*slope.free_symbols, 1))
 found = capacity("rs", tree="relu", digits=20)
 assert abs(found.capacity - (2 * slope).evalf(30)) < 1e-19
-2 * slope
+show(2 * slope, r"\alpha_c^\mathrm{rs}")
 
 # %% [markdown]
 # RS is unstable, as it is for the perceptron. With one step, the same rules give this line.
@@ -90,10 +98,10 @@ one_step = zero_temperature.tree_energy(1)
 assert all(
     step.check() for step in one_step.since(wide) if step in one_step.steps
 )
-one_step
+one_step.since(wide, folded=True)
 
 # %%
-ground_state(6, tree="relu", digits=30)
+ground_state(load, tree=unit, digits=30)
 
 # %% [markdown]
 # ## The complexity
@@ -103,21 +111,25 @@ ground_state(6, tree="relu", digits=30)
 # %%
 units = {"linear": "-", "erf": ":", "relu": "--", "square": "-."}
 complexities = {}
-for unit, style in units.items():
-    edge = float(capacity(tree=unit, digits=6).capacity)
+for name, style in units.items():
+    edge = float(capacity(tree=name, digits=6).capacity)
     loads = edge * np.geomspace(1.1, 100 / edge, 12)
-    states = [ground_state(load, tree=unit, digits=4) for load in loads]
-    complexities[unit] = [float(state.rademacher) for state in states]
-    name = "perceptron" if unit == "linear" else unit
+    states = [ground_state(n, tree=name, digits=4) for n in loads]
+    complexities[name] = [float(state.rademacher) for state in states]
+    label = "perceptron" if name == "linear" else name
     plt.semilogx(
-        [1, edge, *loads], [1, 1, *complexities[unit]], style, label=name
+        [1, edge, *loads], [1, 1, *complexities[name]], style, label=label
     )
 at_100 = [curve[-1] for curve in complexities.values()]
 assert at_100 == sorted(at_100)
 plt.xlabel(r"samples per weight, $\alpha$")
 plt.ylabel("Rademacher complexity $R$")
 plt.legend()
-plt.show()
+show_plot(
+    "R against α for the perceptron and three trees. Each is 1 up to its "
+    "capacity, and then falls. The square lies highest, then the ReLU, erf "
+    "and the perceptron."
+)
 
 # %% [markdown]
 # The more curved the activation, the more the network can fit. The gain is a modest factor: with a continuous activation, the
@@ -138,4 +150,4 @@ table("tree", kappa=0, digits=6)
 # Solution
 leaky = sp.Max(z, z / 2)
 assert 2 < capacity(tree=leaky).capacity < capacity(tree="relu").capacity
-Tree(leaky).kernel
+fold("The answer", Tree(leaky).kernel)

@@ -15,7 +15,12 @@
 # limit of infinitely many steps, and what does their solution look like?
 #
 # **Equations.** None of the paper's. The results are replica-level, for spherical weights.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load = 4  # the α at which the solution is found, with no margin
+
+# %% [markdown]
 # ## One thin level
 #
 # With $k$ steps, the energy is a volume term minus $\alpha f(0, 0)$. The function $f(q, h)$ comes from
@@ -36,9 +41,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Line, equal, show
+from derivations import Line, fold, rules
 from derivations.stages import continuum
-from numerics import capacity, field_maximum, ground_state, plot_style
+from numerics import (
+    capacity,
+    field_maximum,
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+)
 
 plt.rcParams.update(plot_style())
 rate = continuum.rate()
@@ -106,12 +118,9 @@ response
 # with $q$ by the average of $\partial_q + \mathcal L$ applied to it. `drift` works that out by the chain rule, with $\partial_q f_h$
 # taken from Parisi's equation. The terms with $f_{hhh}$ and $y$ cancel.
 
-# %% jupyter={"outputs_hidden": true} tags=["hide-output"]
-grown = continuum.drift(response)
-grown.since(generator)
-
 # %%
-grown
+grown = continuum.drift(response)
+grown.since(generator, response, folded=True)
 
 # %% [markdown]
 # Divide the derivative of the condition by that of its left side.
@@ -119,7 +128,7 @@ grown
 # %%
 replicon = continuum.marginality()
 assert all(step.check() for step in replicon.steps[-12:])
-replicon
+replicon.since(grown, volume)
 
 # %% [markdown]
 # The average of $\lambda$ is the [replicon](41_stability.ipynb), and we have shown that it vanishes wherever $y$ rises. This is
@@ -129,16 +138,15 @@ replicon
 # ## The solution
 #
 # The solver takes these formulas, and maximises $e$ over splines $y$ in $\log(1 - q)$. It repeats that on
-# [finer discretisations](../book/methods.md#parisis-equation) until two agree. The status is `stable` if the replicon, which
+# [finer discretisations](../book/methods.md#Parisi's-equation) until two agree. The status is `stable` if the replicon, which
 # the search never sets to zero, is found to vanish.
 
 # %%
-full = ground_state(4, "full", digits=12)
+full = ground_state(load, "full", digits=12)
 point = full.order_parameters
-print(f"e = {full.energy}, R = {full.rademacher}, {full.status}")
-print(
-    f"χ = {point['chi']:.5f}, q₀ = {point['q0']:.4f}, y(q₀) = {point['y'][0]:.3f}"
-)
+rows = [("e", full.energy), ("R", full.rademacher), ("status", full.status)]
+rows += [("χ", f"{point['chi']:.5f}"), ("q₀", f"{point['q0']:.4f}")]
+show_table(["quantity", "value"], [*rows, ("y(q₀)", f"{point['y'][0]:.3f}")])
 
 # %% [markdown]
 # The steps close in on this energy from below, as the fourth power of their number. Their own limit, from separate code with up to
@@ -146,16 +154,19 @@ print(
 # [Sherrington–Kirkpatrick model](60_spin_glass.ipynb), for which 0.763166726566547 is published (arXiv:0801.1756, second-hand).
 
 # %%
-assert abs(full.energy - 0.31055700558) < 1e-11
+assert load != 4 or abs(full.energy - 0.31055700558) < 1e-11
 q = sp.Symbol("q")
-print(field_maximum(sp.Lambda(q, q**2 / 2), "full", weights="binary", digits=8))
+glass = field_maximum(
+    sp.Lambda(q, q**2 / 2), "full", weights="binary", digits=8
+)
+print("Sherrington–Kirkpatrick:", glass)
 
 # %% [markdown]
 # The record holds $y(q)$ as the lists `q` and `y`. Here it is for four settings.
 
 # %%
 cases = {
-    r"$\alpha = 4,\ \kappa = 0$": (full, "C0o-"),
+    rf"$\alpha = {load},\ \kappa = 0$": (full, "C0o-"),
     r"$\alpha = 14,\ \kappa = -1$": (
         ground_state(14, "full", kappa=-1, digits=10),
         "C1s--",
@@ -164,19 +175,23 @@ cases = {
         ground_state(100, "full", kappa=3),
         "C2^-.",
     ),
-    r"capacity, $\kappa = -2$": (capacity("full", kappa=-2, digits=10), "C3v:"),
+    r"capacity, $\kappa = -2$": (capacity("full", kappa=-2), "C3v:"),
 }
-figure, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.5))
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
 for label, (state, style) in cases.items():
     qs, ys = (np.array(state.order_parameters[name], float) for name in "qy")
     assert state.status == "stable" and np.all(np.diff(ys) >= 0)
-    left.plot(qs, ys / ys[0], style, markersize=3, label=label)
-    right.loglog(1 - qs, ys / ys[0], style, markersize=3)
-left.set(xlabel="$q$", ylabel="$y(q)/y(q_0)$", xlim=(0, 1), ylim=(0.9, 3))
-left.legend(loc="upper left")
-right.set(xlabel="$1 - q$")
-right.invert_xaxis()
-plt.show()
+    top.plot(qs, ys / ys[0], style, markersize=3, label=label)
+    bottom.loglog(1 - qs, ys / ys[0], style, markersize=3)
+top.set(xlabel="$q$", ylabel="$y(q)/y(q_0)$", xlim=(0, 1), ylim=(0.9, 3))
+top.legend(loc="upper left")
+bottom.set(xlabel="$1 - q$", ylabel="$y(q)/y(q_0)$")
+bottom.invert_xaxis()
+show_plot(
+    "y(q) in four settings, on linear and on logarithmic axes. Each curve "
+    "rises without bound towards q = 1, and the two at large margins start "
+    "with a flat part."
+)
 
 # %% [markdown]
 # Each curve jumps from 0 at $q_0$, and diverges at $q = 1$. Without a margin it rises all the way between.
@@ -196,9 +211,9 @@ plt.show()
 balance = continuum.balance()
 balance
 
-# %% jupyter={"outputs_hidden": true} tags=["hide-output"]
+# %%
 change = continuum.drift(balance)
-change.since(rate)
+change.since(grown, balance, folded=True)
 
 # %% [markdown]
 # Its drift is a multiple of $\lambda$.
@@ -206,8 +221,7 @@ change.since(rate)
 # %%
 y, phi, q = continuum.height, continuum.phi, sp.Symbol("q", real=True)
 factored = -(phi + q * y) * replicon.expr / phi**2
-assert equal(change.expr, factored)
-show(factored, r"(\partial_q + \mathcal{L})\,M")
+change.then(rules.write_as, factored)
 
 # %% [markdown]
 # Where $y$ rises, $\lambda$ averages to zero. Where $y$ is constant, so is $\phi + qy$, and $\mathbb E\lambda/\phi^2$ is the
@@ -218,12 +232,8 @@ show(factored, r"(\partial_q + \mathcal{L})\,M")
 # others, $B$ is its average on these, and $F = \mathbb E f_h$ is the mean force. The kink of $f$ adds nothing, since
 # $\mathbb E f_{hh}^2$ would be infinite if the field had weight there.
 
-# %% jupyter={"outputs_hidden": true} tags=["hide-output"]
-share = continuum.contacts()
-share.previous.since(balance)
-
 # %%
-share
+continuum.contacts().since(balance, folded=True)
 
 # %% [markdown]
 # That is, $\alpha p = 1 - \kappa\chi\alpha F$, with $F > 0$.
@@ -241,11 +251,13 @@ share
 
 # %%
 jammed = cases[r"$\alpha = 14,\ \kappa = -1$"][0].order_parameters
+rows = []
 for name, known in (("κ = 0", point), ("κ = −1", jammed)):
     qs, ys = np.array([known["q"], known["y"]], float)
     near = qs > 0.9996
     power = np.polyfit(np.log(1 - qs[near]), np.log(ys[near]), 1)[0]
-    print(f"{name}: y grows as 1 − q to the power {power:.1f}")
+    rows.append((name, power))
+show_table({"margin": "", "power of 1 − q in y": ".1f"}, rows)
 
 # %% [markdown]
 # ## Where this stops
@@ -269,4 +281,4 @@ for name, known in (("κ = 0", point), ("κ = −1", jammed)):
 # Solution
 force = continuum.drift(Line("f_h", continuum.slope))
 assert force.expr == 0
-force
+fold("The answer", force.since(grown))

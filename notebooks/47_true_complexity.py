@@ -15,7 +15,12 @@
 # that is proved, and what does the ground state look like?
 #
 # **Equations.** None of the paper's. Results are replica-level unless they are marked.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load, margin = 4, 0  # the α and κ at which the stabilities are found
+
+# %% [markdown]
 # ## Who was first
 #
 # Maillard, Bandeira, Belius, Dokmanić and Nakajima solved this ground state at full RSB before us, for $\kappa = 0$
@@ -23,24 +28,34 @@
 # paper and its public data second-hand. Their energies are good to about $4\cdot10^{-5}$. Ours come from the [tables](../book/tables.md).
 
 # %%
+from functools import cache
 from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import rules
+from derivations import fold
 from derivations.stages import hebb
-from derivations.symbols import alpha, xi0
-from numerics import constant, plot_style, stabilities, table
+from derivations.symbols import alpha
+from numerics import (
+    constant,
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+    stabilities,
+    table,
+)
 
 plt.rcParams.update(plot_style())
 full = {float(entry.alpha): entry for entry in table("spherical-full")}
 
-print(f"{'α':>3} {'Maillard et al.':>16} {'ours':>15}")
+rows = []
 for ratio, theirs in {4: 0.31055, 5: 0.54422, 10: 2.01470}.items():
     assert abs(full[ratio].energy - theirs) < 4e-5
-    print(f"{ratio:3} {theirs:16.5f} {full[ratio].energy:15.11f}")
+    rows.append((ratio, theirs, full[ratio].energy))
+show_table({"α": "", "e, Maillard et al.": ".5f", "e, ours": ""}, rows)
 
 # %% [markdown]
 # Their question was when a layer $x \mapsto \operatorname{ReLU}(Wx)$, with $\alpha d$ Gaussian rows, determines its input.
@@ -56,8 +71,7 @@ assert (
     abs(thresholds["rs"] - 7.65) < 5e-3
     and abs(thresholds["full"] - 6.698) < 1e-3
 )
-for ansatz, threshold in thresholds.items():
-    print(f"{ansatz:>4}  {threshold:.9f}")
+show_table(["ansatz", "threshold in α"], thresholds.items())
 
 # %% [markdown]
 # ## What is proved
@@ -68,13 +82,7 @@ for ansatz, threshold in thresholds.items():
 # full RSB is exact, rests on the replica method.
 
 # %%
-hebbs = sp.lambdify(
-    alpha,
-    hebb.correlation()
-    .then(rules.integrate_gaussian, xi0)
-    .expr.rewrite(sp.erfc),
-    "math",
-)
+hebbs = sp.lambdify(alpha, hebb.bound().expr.rewrite(sp.erfc), "math")
 ratios = np.array(list(full))
 bounds = {
     "RS: proved upper bound": (
@@ -88,16 +96,19 @@ bounds = {
 values = np.array([values for values, _ in bounds.values()], float)
 assert np.all(np.diff(values, axis=0) < 0)
 
-figure, axes = plt.subplots(figsize=(5.6, 3.6))
+figure, axes = plt.subplots()
 for (label, (_, style)), row in zip(bounds.items(), values, strict=True):
     axes.semilogx(ratios, np.sqrt(ratios) * row, style, label=label)
 axes.set(xlabel=r"$\alpha$", ylabel=r"$\sqrt{\alpha}\,R$", ylim=(0, 4.5))
 axes.legend(loc="upper right")
-plt.show()
+show_plot(
+    "√α·R against α. The full RSB curve levels off, below the 1RSB and RS "
+    "curves and above the bound from Hebb's rule."
+)
 
 # %%
-for label, value in zip(bounds, values[:, list(full).index(4)], strict=True):
-    print(f"R(4) = {value:.12f}   {label}")
+at_four = values[:, list(full).index(4)]
+show_table({"from": "", "R(4)": ".12f"}, zip(bounds, at_four, strict=True))
 
 # %% [markdown]
 # ## The approach to the constant
@@ -113,13 +124,14 @@ gaps = {
     for a in 10.0 ** np.arange(2, 7)
 }
 
-print(f"{'α':>8} {'√α·(C − √α·R)':>15} {'D':>8}")
+rows = []
 for (_, before), (ratio, gap) in zip(
     gaps.items(), list(gaps.items())[1:], strict=False
 ):
     D = gap + (gap - before) / (10**0.5 - 1)
-    print(f"{ratio:8.0f} {gap:15.5f} {D:8.5f}")
+    rows.append((ratio, gap, D))
 assert abs(D - 0.84835) < 1e-5
+show_table({"α": ".0f", "√α·(C − √α·R)": ".5f", "D": ".5f"}, rows)
 
 # %% [markdown]
 # So $D = 0.84835$. This is measured: we have not derived the form of the correction.
@@ -132,32 +144,38 @@ assert abs(D - 0.84835) < 1e-5
 # errors, then a gap, and a share exactly on the margin with the rest above it. `stabilities` gives them for any ansatz.
 
 # %%
-laws = {ansatz: stabilities(4, ansatz) for ansatz in ("rs", "1rsb", "full")}
+laws = {a: stabilities(load, a, kappa=margin) for a in ("rs", "1rsb", "full")}
 
-print(
-    f"{'':>4} {'gap':>6} {'on margin':>10} {'errors':>8} {'e/α':>8} {'total':>6}"
-)
+rows = []
 for ansatz, law in laws.items():
     z, density = np.array([law.z, law.density], float)
     total = np.trapezoid(density, z) + float(law.on_margin)
-    share = table(alpha=4, ansatz=ansatz)[0].energy / 4
-    assert abs(total - 1) < 1e-3 and abs(law.errors - share) < 1e-5
-    print(
-        f"{ansatz:>4} {law.gap:6.3f} {law.on_margin:10.3f} {law.errors:8.5f} {float(share):8.5f} {total:6.2f}"
+    share = ground_state(load, ansatz, kappa=margin).energy / load
+    assert abs(total - 1) < 1e-3 and abs(law.errors - share) < 10 ** (
+        np.floor(np.log10(float(share))) - 3
     )
+    rows.append((ansatz, law.gap, law.on_margin, law.errors, share, total))
+columns = {"ansatz": "", "gap": ".3f", "on margin": ".3f", "errors": ""}
+show_table(columns | {"e/α": ".5f", "total": ".2f"}, rows)
 
 # %% [markdown]
 # Two sum rules hold: the total is 1, and the errors are $e/\alpha$, which the solver found without this law. RS puts 1.75 samples per
 # dimension on the margin. That cannot be, since no more than $d$ hyperplanes in general position meet in a point. Full RSB has exactly one.
 #
-# Small systems can be solved exactly. The best weights fill a cell of the sphere, and at a corner of it $d - 1$ samples
+# Small systems can be solved exactly, which we do at $\alpha = 4$ and $\kappa = 0$.
+# The best weights fill a cell of the sphere, and at a corner of it $d - 1$ samples
 # have $z = 0$. So we try every corner, and keep the stabilities of the other samples at one with the fewest errors.
 
 
 # %%
+@cache
+def subsets(d):
+    return np.array(list(combinations(range(4 * d), d - 1)))
+
+
 def exact_stabilities(d, random):
     rows = random.standard_normal((4 * d, d))
-    touching = rows[list(map(list, combinations(range(4 * d), d - 1)))]
+    touching = rows[subsets(d)]
     corners = np.linalg.solve(touching[..., 1:], -touching[..., :1])[..., 0]
     corners = np.c_[np.ones(len(corners)), corners]
     z = corners @ rows.T / np.linalg.norm(corners, axis=1, keepdims=True)
@@ -168,7 +186,7 @@ def exact_stabilities(d, random):
 
 
 random, edges = np.random.default_rng(0), np.arange(-3.5, 3.6, 0.25)
-figure, axes = plt.subplots(figsize=(6.4, 3.6))
+figure, axes = plt.subplots()
 for d, count, marker in ((3, 2000, "C3s"), (6, 150, "ko")):
     found = np.concatenate([exact_stabilities(d, random) for _ in range(count)])
     heights = np.histogram(found, edges)[0] / (count * 4 * d * 0.25)
@@ -192,7 +210,11 @@ axes.set(
     xlabel="stability $z$", ylabel="density", xlim=(-3.5, 3.5), ylim=(0, 0.7)
 )
 axes.legend(loc="upper left")
-plt.show()
+show_plot(
+    "The density of the stabilities for three ansätze, with points from small"
+    " exact systems. All have a gap just below the margin, which is widest at"
+    " RS."
+)
 
 # %% [markdown]
 # The small systems already avoid the stretch just below the margin. They have more errors than the limit, as
@@ -210,4 +232,5 @@ excess = [
     for a in (4, 100, 10**6)
 ]
 assert 0 < excess[0] < excess[1] < excess[2]
-print(*(f"{share:.2%}" for share in excess))
+rows = zip((4, 100, 10**6), excess, strict=True)
+fold("The answer", show_table({"α": "", "excess": ".2%"}, rows))

@@ -14,7 +14,12 @@
 # **Question.** Do the numbers in [our tables](../book/tables.md) agree with those obtained elsewhere, and to how many digits?
 #
 # **Equations.** None is derived here. The values are replica-level, and their agreement is measured.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+load, digits = 4, 25  # of the entry that is solved again
+
+# %% [markdown]
 # ## An entry
 #
 # `table` reads a stored value, and solves nothing.
@@ -25,21 +30,29 @@ from fractions import Fraction
 from math import log10
 
 import matplotlib.pyplot as plt
-from IPython.display import Markdown
 
-from numerics import ground_state, plot_style, table
+from derivations import fold
+from numerics import ground_state, plot_style, show_plot, show_table, table
 
 plt.rcParams.update(plot_style())
-(stored,) = table(alpha=4, digits=25)
+(stored,) = table(alpha=load, digits=digits)
 stored
 
 # %% [markdown]
 # The solvers never read the tables, so solving again is a test of the entry.
 
 # %%
-fresh = ground_state(4, digits=25)
+fresh = ground_state(load, digits=digits)
 assert fresh.to_dict()["energy"] == stored.to_dict()["energy"]
-print(fresh.to_dict()["energy"])
+print("solved again:", fresh.to_dict()["energy"])
+
+# %% [markdown]
+# To [cite a value](../book/citing.md), ask its table for BibTeX. A table also becomes NumPy arrays, or a pandas frame.
+
+# %%
+frame = table("spherical-full").to_pandas()
+assert frame["rademacher"].is_monotonic_decreasing
+print(table(alpha=load, digits=10).to_bibtex())
 
 # %% [markdown]
 # ## Measuring agreement
@@ -64,12 +77,19 @@ def measured(our, their):
 
 
 def compared(rows):
-    lines = ["| quantity | theirs, then ours | digits | units |", "|-|-|-|-|"]
-    for label, (our, their) in rows.items():
-        digits, units = measured(our, their)
-        both = f"{their}<br>{our[: len(their) + 2]}"
-        lines.append(f"| {label} | {both} | {digits:.1f} | {units:.2f} |")
-    return Markdown("\n".join(lines))
+    return show_table(
+        {
+            "quantity": "",
+            "theirs": "",
+            "ours": "",
+            "digits": ".1f",
+            "units": ".2f",
+        },
+        [
+            (label, their, our[: len(their) + 2], *measured(our, their))
+            for label, (our, their) in rows.items()
+        ],
+    )
 
 
 def worst(rows):
@@ -95,9 +115,13 @@ fields = binary.to_dict()
 assert fields["capacity"].startswith("0.83")
 enclosures = [[fields["lower"], fields["upper"]], fields["enclosures"]["q0"]]
 intervals = [("0.833078599", "0.833078600"), ("0.56394907949", "0.56394908030")]
-for (low, high), (lower, upper) in zip(intervals, enclosures, strict=True):
+rows = []
+for name, (low, high), (lower, upper) in zip(
+    ("capacity", "overlap"), intervals, enclosures, strict=True
+):
     assert Fraction(low) < Fraction(lower) < Fraction(upper) < Fraction(high)
-    print(f"{low} < {lower[:22]}… < {high}")
+    rows.append((name, low, f"{lower[:16]}…", high))
+show_table(["quantity", "their lower end", "ours", "their upper end"], rows)
 
 # %% [markdown]
 # Stojnic (arXiv:2312.16531) gives the spherical capacity at negative margins, to about one part in a thousand.
@@ -287,8 +311,9 @@ groups = {
     "other people's code": runs | gasp,
     "separate computation": separate | single,
 }
-figure, axes = plt.subplots(figsize=(5, 3.6))
+figure, axes = plt.subplots()
 axes.plot([0, 32], [-1, 31], "k:", label="about one unit in the last place")
+counts = []
 for (label, rows), marker in zip(groups.items(), "os^", strict=True):
     given = [
         len(Decimal(their).as_tuple().digits) for _, their in rows.values()
@@ -296,10 +321,14 @@ for (label, rows), marker in zip(groups.items(), "os^", strict=True):
     agreed = [measured(*pair)[0] for pair in rows.values()]
     axes.plot(given, agreed, marker, fillstyle="none", label=label)
     close = sum(measured(*pair)[1] < 1 for pair in rows.values())
-    print(f"{label}: {close} of {len(rows)} within one unit")
+    counts.append((label, len(rows), close))
 axes.set(xlabel="digits given", ylabel="digits that agree")
 axes.legend()
-plt.show()
+show_plot(
+    "The digits that agree, against the digits that each outside value gives."
+    " Nearly all points lie on or above the diagonal."
+)
+show_table(["source", "values", "within one unit"], counts)
 
 # %% [markdown]
 # ## Where this stops
@@ -325,4 +354,4 @@ for two in table("spherical-2rsb"):
     assert steps[0].energy < steps[1].energy < steps[2].energy < full.energy
     excess[full.alpha] = float(steps[1].rademacher / full.rademacher) - 1
 furthest = max(excess, key=excess.get)
-print(f"at α = {furthest}, 1RSB overstates R by {excess[furthest]:.1%}")
+fold("The answer", f"At α = {furthest}, by {excess[furthest]:.1%}.")

@@ -16,11 +16,17 @@
 # This chapter is the tutorial for a calculation of your own. The package knows nothing about this model: every line below
 # comes from a general rule, and [the last section](#Your-own-model) lists them. All results are at the level of the replica
 # method.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+warm = {"beta": 0.8, "h": 0.5}  # where the RS solution is found
+digits = 30  # of that solution, and of the ground state
+
+# %% [markdown]
 # ## The Hamiltonian
 #
 # There are $d$ spins $w_i = \pm1$, a field $h$, and one unit Gaussian $J_{ij}$ for each pair $i<j$. The rules know a few
-# symbols by name: $d$ sites, $r$ replicas, the replica index $a$ the spins $w$, $m = \alpha d$ samples, and the fields $z$
+# symbols by name: $d$ sites, $r$ replicas, the replica index $a$, the spins $w$, $m = \alpha d$ samples, and the fields $z$
 # with their Gaussians $\xi_0, \xi_1, \dots$ and $u$. Take them from `derivations.symbols`.
 
 # %%
@@ -35,6 +41,7 @@ from derivations import (
     Line,
     PriorAverage,
     equal,
+    fold,
     rules,
     show,
 )
@@ -57,7 +64,7 @@ from derivations.symbols import (
     xi0,
     xi1,
 )
-from numerics import plot_style, solve, write_up
+from numerics import plot_style, show_plot, solve, write_up
 
 plt.rcParams.update(plot_style())
 spin, J = sp.IndexedBase(w), sp.IndexedBase("J")
@@ -198,7 +205,7 @@ rs.since(slope)
 # %%
 magnetisation = -rs.expr.diff(h)
 rs_functional = Functional(rs, [q0], observables={"M": magnetisation})
-solve(rs_functional, {"beta": 0.8, "h": 0.5}, digits=30)
+solve(rs_functional, warm, digits=digits)
 
 # %% [markdown]
 # No start was given, so `solve` surveyed the range of $q_0$, and reports what kind of point it found. That $f$ is a *maximum* is
@@ -301,7 +308,7 @@ ground.since(one_step)
 
 # %%
 ground_state = solve(
-    Functional(ground, [q0, y]), {"h": 0}, {"q0": 0.5, "y": 1}, digits=30
+    Functional(ground, [q0, y]), {"h": 0}, {"q0": 0.5, "y": 1}, digits=digits
 )
 ground_state
 
@@ -310,16 +317,16 @@ ground_state
 # to the value with infinitely many, $-0.763167$ (Oppermann and Schmidt, arXiv:0801.1756, quoted second-hand).
 
 # %%
-figure, (left, right) = plt.subplots(1, 2, figsize=(7, 3.3))
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
 temperatures = np.linspace(0.15, 0.95, 9)
 line = [float(critical_field(1 / t, 4)) for t in temperatures]
-left.plot([*temperatures, 1], [*line, 0], "k")
-left.text(0.2, 0.25, "RS unstable")
-left.text(0.6, 0.9, "RS stable")
-left.set(xlabel="temperature $1/\\beta$", ylabel="field $h$", xlim=(0, 1.05))
+top.plot([*temperatures, 1], [*line, 0], "k")
+top.text(0.2, 0.25, "RS unstable")
+top.text(0.6, 0.9, "RS stable")
+top.set(xlabel="temperature $1/\\beta$", ylabel="field $h$", xlim=(0, 1.05))
 
-start, warm, values = cold.order_parameters, (0.15, 0.25, 0.35, 0.5, 0.65), []
-for t in warm:
+start, mild, values = cold.order_parameters, (0.15, 0.25, 0.35, 0.5, 0.65), []
+for t in mild:
     found = solve(one_step_functional, {"beta": 1 / t, "h": 0}, start, 5)
     values.append(float(found.value))
 grid = np.linspace(0.05, 0.75, 15)
@@ -327,13 +334,17 @@ symmetric_values = [
     float(solve(tested, {"beta": 1 / t, "h": 0}, {"q0": 0.8}, 5).value)
     for t in grid
 ]
-right.plot([0, *grid], [-np.sqrt(2 / np.pi), *symmetric_values], "--")
-right.plot([0, *warm], [float(ground_state.value), *values], "o-")
-right.legend(["RS", "1RSB"])
-right.set(xlabel="temperature $1/\\beta$", ylabel="free energy at $h = 0$")
+bottom.plot([0, *grid], [-np.sqrt(2 / np.pi), *symmetric_values], "--")
+bottom.plot([0, *mild], [float(ground_state.value), *values], "o-")
+bottom.legend(["RS", "1RSB"])
+bottom.set(xlabel="temperature $1/\\beta$", ylabel="free energy at $h = 0$")
 assert line == sorted(line, reverse=True)
-assert all(values[:3] > np.interp(warm[:3], grid, symmetric_values))
-plt.show()
+assert all(values[:3] > np.interp(mild[:3], grid, symmetric_values))
+show_plot(
+    "Above, the de Almeida–Thouless line in temperature and field, with RS "
+    "unstable below it. Below, the free energy against temperature, where "
+    "1RSB lies above RS in the cold."
+)
 
 # %% [markdown]
 # The RS free energy rises with the temperature at first, so its entropy is negative there.
@@ -415,4 +426,4 @@ found = solve(Functional(ferromagnet, [q0, M]), given, {"q0": 0.8, "M": 0.8})
 # It is the spin glass in the field J0·M that its own magnetisation makes.
 own = found.order_parameters["M"]
 assert abs(solve(rs_functional, {"beta": 2, "h": 1.5 * own}).M - own) < 1e-13
-found
+fold("The answer", ferromagnet.since(), found)

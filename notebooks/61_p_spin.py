@@ -16,7 +16,12 @@
 #
 # The steps are those of the [tutorial](60_spin_glass.ipynb), with two changes: a coupling joins $p$ spins, and the spins are real
 # numbers with $\sum_i w_i^2 = d$. The results are at the level of the replica method.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+p = 3  # the number of spins in a coupling, 3 or more
+
+# %% [markdown]
 # ## The Hamiltonian
 #
 # There is one unit Gaussian for each set of sites $i_1 < \dots < i_p$. The factor in front gives $\mathcal H$ the variance $d/2$.
@@ -26,13 +31,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
 
-from derivations import Functional, GaussianAverage, Line, PriorAverage, rules
+from derivations import (
+    Functional,
+    GaussianAverage,
+    Line,
+    PriorAverage,
+    fold,
+    rules,
+)
 from derivations.stages import free_energy
 from derivations.symbols import beta, chi, d, i, q0, q1, r, w, x
-from numerics import plot_style, solve
+from numerics import plot_style, show_plot, solve
 
 plt.rcParams.update(plot_style())
-p = 3
 spin, J = sp.IndexedBase(w), sp.IndexedBase("J")
 
 
@@ -171,20 +182,24 @@ states = [solve(glass, {"beta": 1 / t}, start, 6) for t in temperatures]
 energies = [float(state.value) for state in (ground_state, *states)]
 hot = np.linspace(0.33 * melts / 1.5, 1.4 * melts, 60)
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(7, 3.3))
-left.plot([0, *temperatures], energies, label="glass")
-left.plot(hot, -1 / (4 * hot), "--", label=r"paramagnet, $-\beta/4$")
-left.set(ylabel="free energy", ylim=(1.1 * energies[0], 0))
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
+top.plot([0, *temperatures], energies, label="glass")
+top.plot(hot, -1 / (4 * hot), "--", label=r"paramagnet, $-\beta/4$")
+top.set(ylabel="free energy", ylim=(1.1 * energies[0], 0))
 for name, style in (("q1", "-"), ("x", "--")):
     path = [float(state.order_parameters[name]) for state in states]
-    right.plot(temperatures, path, style, label=f"${name.replace('1', '_1')}$")
-for axes in (left, right):
+    bottom.plot(temperatures, path, style, label=f"${name.replace('1', '_1')}$")
+for axes in (top, bottom):
     axes.axvline(melts, color="gray", linewidth=0.6)
     axes.set(xlabel="temperature $1/\\beta$")
     axes.legend()
 assert 0.98 < path[-1] < 1
 assert abs(energies[-1] + 1 / (4 * temperatures[-1])) < 1e-4
-plt.show()
+show_plot(
+    "Above, the free energies of the glass and the paramagnet against "
+    "temperature, which touch at the transition. Below, the overlap falls and"
+    " the block size rises to 1 there."
+)
 
 # %% [markdown]
 # The two free energies touch at the transition, which the grey line marks. They are measured from that of a free spin on the sphere.
@@ -199,4 +214,4 @@ quartic = on_the_sphere(potential_of(moment_of(4)))
 quartic = at_zero_temperature(with_one_step(quartic))
 deepest = solve(Functional(quartic, [chi, y, q0]), digits=30)
 assert str(deepest.value) == "-1.26860968945080902799710894789"
-deepest
+fold("The answer", quartic.since(), deepest)

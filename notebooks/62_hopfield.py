@@ -15,7 +15,15 @@
 #
 # This chapter adds two things to the [tutorial](60_spin_glass.ipynb): an order parameter for a magnetisation, and disorder
 # that does not enter the exponent linearly. The result assumes replica symmetry.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+given = {
+    "alpha": 0.03,
+    "beta": 2,
+}  # where recall is solved at a finite temperature
+
+# %% [markdown]
 # ## The Hamiltonian
 #
 # There are $d$ neurons $w_i = \pm1$. Each pattern lowers the energy by the square of its overlap with them. We follow one pattern,
@@ -33,6 +41,7 @@ from derivations import (
     Line,
     PriorAverage,
     Within,
+    fold,
     rules,
 )
 from derivations.stages import free_energy
@@ -52,7 +61,7 @@ from derivations.symbols import (
     w,
     xi0,
 )
-from numerics import plot_style, solve
+from numerics import plot_style, show_plot, solve
 
 plt.rcParams.update(plot_style())
 spin, pattern = sp.IndexedBase(w), sp.IndexedBase(X)
@@ -146,7 +155,7 @@ free.since(decoupled)
 # %%
 solve(
     Functional(free, [M, M_hat, q0, q0_hat]),
-    {"alpha": 0.03, "beta": 2},
+    given,
     {"M": 0.95, "M_hat": 1.9, "q0": 0.9, "q0_hat": 0.2},
 )
 
@@ -219,7 +228,10 @@ plt.xlabel(r"patterns per neuron, $\alpha$")
 plt.ylabel("overlap $M$ with the pattern")
 plt.legend()
 assert abs(loads.max() - float(capacity.value)) < 1e-5
-plt.show()
+show_plot(
+    "The overlap with the pattern against α. The branch of recall stays near "
+    "1 up to α = 0.138, where it meets an unstable branch and ends."
+)
 
 # %% [markdown]
 # Recall ends with a jump: at the capacity, only 1.6% of the neurons are wrong. Replica symmetry is slightly broken there, and one step
@@ -238,4 +250,4 @@ state = solve(
 )
 point = state.order_parameters
 assert abs(last.expr.subs(t, point["M"] / point["sigma"]).evalf() - 0.1) < 1e-13
-state
+fold("The answer", state)

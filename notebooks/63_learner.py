@@ -17,7 +17,12 @@
 # In the [earlier chapter](33_teacher.ipynb) the student knew the teacher's rule, and the teacher was one more replica like the
 # others. Here it is a *planted* replica, with a row of its own in the overlap matrix. The results are at the level of the replica
 # method, and a simulation tests them.
-#
+
+# %% tags=["parameters"]
+# Parameters: change them, and run the chapter again.
+noise, ridge = 0.1, 0.1  # ε and λ in the plot
+
+# %% [markdown]
 # ## The model
 #
 # The teacher $\mathbf t$ and the $m = \alpha d$ samples are Gaussian. A label is the sign of the teacher's field, flipped with probability
@@ -33,6 +38,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import sympy as sp
+from IPython.display import display
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -43,6 +49,7 @@ from derivations import (
     Line,
     PriorAverage,
     Within,
+    fold,
     rules,
 )
 from derivations.stages import free_energy
@@ -68,10 +75,16 @@ from derivations.symbols import (
     y,
     z,
 )
-from numerics import ground_state, plot_style, solve, teacher
+from numerics import (
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+    solve,
+    teacher,
+)
 
 plt.rcParams.update(plot_style())
-noise, ridge = 0.1, 0.1  # ε and λ in the plot
 
 t, M, M_hat, xi_t = sp.symbols("t M M_hat xi_t", real=True)
 lam = sp.Symbol("lambda", positive=True)
@@ -215,7 +228,7 @@ def learner(loss):
 
 
 learners = {name: learner(loss) for name, loss in LOSSES.items()}
-learners["logistic"].derivation
+display(*(each.derivation for each in learners.values()))
 
 # %% [markdown]
 # `solve` does the minimum inside the two averages by itself. The point is a saddle: a minimum in $M$ and $q_0$, and a maximum in $\chi$.
@@ -297,9 +310,9 @@ def followed(functional, start, **given):
 
 
 loads, random = np.geomspace(0.5, 32, 13), np.random.default_rng(0)
-figure, (left, right) = plt.subplots(1, 2, figsize=(7, 3.6))
-for (name, functional), colour, mark in zip(
-    learners.items(), ("C0", "C1"), "os", strict=True
+figure, (top, bottom) = plt.subplots(2, figsize=(4.8, 6.2))
+for (name, functional), style, mark in zip(
+    learners.items(), ("C0-", "C1-."), "os", strict=True
 ):
     states = followed(functional, guess, epsilon=noise, **{"lambda": ridge})
     theory = np.array([(s.training, s.test) for s in states], float)
@@ -308,30 +321,34 @@ for (name, functional), colour, mark in zip(
     )
     measured, spread = runs.mean(1), runs.std(1, ddof=1) / np.sqrt(8)
     assert (abs(measured - theory[:9:2]) < 4 * spread + 0.005).all()
-    left.semilogx(loads, theory, colour)
-    left.plot(loads[:9:2], measured, colour + mark, markersize=4)
+    top.semilogx(loads, theory, style)
+    top.plot(loads[:9:2], measured, style[:2] + mark, markersize=4)
     gap = theory[:, 1] - theory[:, 0]
-    right.loglog(loads, gap, colour)
-    right.plot(loads[:9:2], np.diff(measured), colour + mark, label=name)
+    bottom.loglog(loads, gap, style)
+    bottom.plot(loads[:9:2], np.diff(measured), style[:2] + mark, label=name)
 
 best = [float(s.test) for s in followed(bayes, {"q0": 0.2}, epsilon=noise)]
 assert (best < theory[:, 1]).all()
-left.plot(loads, best, "k:", label="Bayes error")
-left.text(2.5, 0.32, "test")
-left.text(4, 0.06, "training")
+top.plot(loads, best, "k:", label="Bayes error")
+top.text(2.5, 0.32, "test")
+top.text(4, 0.06, "training")
 bound = [float(ground_state(n, digits=4).rademacher) for n in loads]
-right.plot(loads, bound, "k--", label="bound $R$, 1RSB")
-left.set(xlabel=r"$\alpha = m/d$", ylabel="error", ylim=(-0.01, 0.48))
-right.set(xlabel=r"$\alpha = m/d$", ylabel="test error − training error")
-left.legend()
-right.legend()
-plt.show()
+bottom.plot(loads, bound, "k--", label="bound $R$, 1RSB")
+top.set(xlabel=r"$\alpha = m/d$", ylabel="error", ylim=(-0.01, 0.48))
+bottom.set(xlabel=r"$\alpha = m/d$", ylabel="test error − training error")
+top.legend()
+bottom.legend()
+show_plot(
+    "Above, the test and training errors of two learners against α, with "
+    "simulated points on the curves. Below, their gap, which lies far under "
+    "the bound R and falls faster."
+)
 
 # %%
-for k in (2, 6, 12):
-    print(
-        f"α = {loads[k]:2.0f}: R is {bound[k] / gap[k]:.1f} times the hinge's gap"
-    )
+rows = [(loads[k], bound[k], gap[k], bound[k] / gap[k]) for k in (2, 6, 12)]
+show_table(
+    {"α": ".0f", "R": ".3f", "the hinge's gap": ".3f", "ratio": ".1f"}, rows
+)
 
 # %% [markdown]
 # Lines are the replica results, and markers the simulation. The bound is that of eq. (5) as $m\to\infty$. It holds for every weight vector
@@ -347,7 +364,8 @@ for k in (2, 6, 12):
 # %% jupyter={"outputs_hidden": true, "source_hidden": true} tags=["hide-cell"]
 # Solution
 given = {"alpha": 3, "lambda": 0.1, "epsilon": 0}
-regression = solve(learner((1 - z) ** 2 / 2), given)
+squares = learner((1 - z) ** 2 / 2)
+regression = solve(squares, given)
 found = regression.order_parameters["chi"]
 assert abs(1 / found - 0.1 - 3 / (1 + found)) < 1e-13
-regression
+fold("The answer", squares.derivation, regression)

@@ -15,7 +15,7 @@ from numerics.api.simulation import DataSimulation, Simulation, simulate
 from numerics.api.solving import SaddlePoint, solve
 from numerics.api.stabilities import Stabilities, stabilities
 from numerics.api.stability import replicon, step_gain
-from numerics.api.symbolic import derive, verify, write_up
+from numerics.api.symbolic import derive, read_cost, verify, write_up
 from numerics.api.teaching import TeacherStudent, TeacherThresholds, teacher, teacher_thresholds
 from numerics.errors import InputError, NoSolution, Notice
 from numerics.figures import figure
@@ -59,6 +59,7 @@ __all__ = [
     "ground_state",
     "injectivity",
     "instability",
+    "read_cost",
     "saddle_point_equations",
     "show_plot",
     "show_table",

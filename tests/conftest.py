@@ -1,6 +1,13 @@
+import gc
+import os
 import sys
+from pathlib import Path
 
 import pytest
+
+# SymPy makes millions of objects and few cycles. Collecting them would take a fifth of the time.
+gc.set_threshold(200_000)
+os.environ["PYTHONSTARTUP"] = str(Path(__file__).parent / "book" / "audit.py")
 
 
 def _forget_derivations():

@@ -22,7 +22,7 @@ FILES = sorted(
 
 
 def imports(path):
-    for node in ast.walk(ast.parse((ROOT / path).read_text())):
+    for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -114,12 +114,14 @@ def test_no_solver_sees_the_printed_formulas():
 
 
 def test_there_is_one_lambdify_gateway():
-    assert [path.as_posix() for path in FILES if "sp.lambdify(" in (ROOT / path).read_text()] == [
+    assert [path.as_posix() for path in FILES if "sp.lambdify(" in (ROOT / path).read_text("utf-8")] == [
         "numerics/engine/compile/gateway.py"
     ]
 
 
-@pytest.mark.parametrize("path", [path for path in FILES if ">>>" in (ROOT / path).read_text()], ids=str)
+@pytest.mark.parametrize(
+    "path", [path for path in FILES if ">>>" in (ROOT / path).read_text("utf-8")], ids=str
+)
 def test_docstring_examples(path):
     module = importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
     failed, attempted = doctest.testmod(module)

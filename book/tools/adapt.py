@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 _PROMPTS = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+_OF_A_PLOT = {"code_prompt_show": "Show the code of this plot", "code_prompt_hide": "Hide the code"}
 # The build writes these files: see downloads.py.
 _DOWNLOADS = ", ".join(
     rf"{{download}}`{kind} <_build/tables/\1.{end}>`"
@@ -46,9 +47,8 @@ def chapter(text: str) -> str:
             cell["metadata"]["mystnb"] = _PROMPTS
         for output in cell.get("outputs", ()):
             if picture := output.get("metadata", {}).get("image/png"):
-                cell["metadata"]["mystnb"] = {
-                    "image": {"alt": picture["alt"], "width": f"{picture['width']}px"}
-                }
+                image = {"alt": picture["alt"], "width": f"{picture['width']}px"}
+                cell["metadata"] |= {"tags": ["hide-input"], "mystnb": {"image": image, **_OF_A_PLOT}}
             if is_solution and (answer := output.get("data", {}).get("text/markdown")):
                 output["data"]["text/markdown"] = "".join(answer).replace("<details>", "<details open>", 1)
     return json.dumps(notebook)
@@ -61,7 +61,8 @@ def adapt(app: Any, name: str, source: list[str]) -> None:
 def scripts_once(app: Any, name: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     """The theme adds some of them again, and a script that declares a constant fails the second time."""
     once = {
-        (str(script.filename), script.attributes.get("body")): script for script in context["script_files"]
+        (script.filename or "", script.attributes.get("body", "")): script
+        for script in context["script_files"]
     }
     context["script_files"][:] = once.values()
 

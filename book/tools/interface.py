@@ -29,17 +29,17 @@ COMMANDS = """<!-- Written by book/tools/interface.py from numerics/cli/parser.p
 # Commands
 
 Each command is a thin call of a [Python function](api.md) with the same argument names, and `--help` lists its options.
-The [manual](reference.md) has examples, the ranges that are offered, and the file formats."""
+The [manual](reference.md) has examples, the [offers](offers.md) the ranges, and [another page](files.md) the formats."""
 
 API = """<!-- Written by book/tools/interface.py from the docstrings: edit those, then run `make pages`. -->
 
 # Python API
 
 These are the names in the `__all__` of `numerics`, `derivations` and `derivations.stages`. They are public, and keep working in
-later releases. The chapters use no others. The [manual](reference.md) has the conventions, and the [offers](offers.md) the ranges.
+later releases. The chapters use no others. The [manual](reference.md) has examples, and the [offers](offers.md) the ranges.
 
 In a signature, `Real` is an `int`, `float`, `str`, `Fraction` or `Decimal`, and `Mpf` is an `mpmath.mpf`. A `Spectrum` is
-a name, a path, or a sequence or 1-D array of eigenvalues. A `Status` is [one of three words](reference.md#ground-states).
+a name, a path, or a sequence or 1-D array of eigenvalues. A `Status` is [one of three words](reference.md#get-an-energy-or-a-complexity).
 The examples start from:
 
 ```pycon

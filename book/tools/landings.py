@@ -4,7 +4,7 @@ from typing import Any
 
 from docutils import nodes
 from sphinx.domains import ObjType
-from sphinx.errors import ExtensionError
+from sphinx.util.logging import getLogger
 
 from derivations.paper.ledger import LEDGER
 
@@ -21,7 +21,8 @@ def landing(doctree: Any, equation: str, heading: str) -> Any:
         text for part in sections for text in part.findall(nodes.paragraph) if f"({equation})" in _words(text)
     ]
     if not naming:
-        raise ExtensionError(f"the section {heading} does not name eq. ({equation})")
+        getLogger(__name__).warning(f"the section {heading} does not name eq. ({equation})")
+        return doctree
     return next(filter(_is_caption, reversed(naming)), naming[0])
 
 

@@ -11,7 +11,7 @@ from derivations.objects.nodes import rewrite
 from derivations.step import Line, Step, rule
 from derivations.symbols import X, alpha, d, i, indexed, m, nu, xi0, z
 
-__all__ = ["correlation", "crosstalk_moment", "first_correction", "signal", "unit_variances"]
+__all__ = ["bound", "correlation", "crosstalk_moment", "first_correction", "signal", "unit_variances"]
 
 SITES, OTHERS = (i, 1, d), (nu, 1, m - 1)
 
@@ -75,4 +75,5 @@ def correlation() -> Line:
 
 @cache
 def bound() -> Step:
+    """Hebb's lower bound on R, in closed form."""
     return correlation().then(rules.integrate_gaussian, xi0)

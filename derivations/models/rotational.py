@@ -24,7 +24,7 @@ from derivations.replica.free_energy import decoupled_constraint, decoupled_prio
 from derivations.step import Line, Step
 from derivations.symbols import a, b, block_sizes, d, i, indexed, m, mu, r, u, w, y
 
-__all__ = ["ansatz", "dual_matrix", "free_energy", "moment", "reduction", "renaming", "unhatted"]
+__all__ = ["ansatz", "dual_matrix", "free_energy", "moment", "potential", "reduction", "renaming", "unhatted"]
 
 # For each matrix: the coefficients of J_r, of the blocks and of I_r.
 q_w, v_w, chi_w = WEIGHTS = sp.symbols("q_w v_w chi_w", positive=True)

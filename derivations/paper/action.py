@@ -128,7 +128,7 @@ RECORDS = [
            note="A Jacobian is missing. It is a power of $d$, which the free energy does not see."),
     Record("44", "verified", "The Fourier form of the δ function", MATRIX, _kernel,
            latex=r"1 \propto \int dQ\, d\hat{Q}\, \exp\left(-\frac{d}{2} \operatorname{Tr} Q\hat{Q}\right) \exp\left(\frac{1}{2} \sum_{i=1}^d w_i^\top \hat{Q} w_i\right)"),
-    Record("45", "verified", "Laplace's method", SADDLE, _exponential),
+    Record("45", "verified", "Laplace's method", MATRIX, _exponential),
     Record("46", "verified", "The replicated potential", SADDLE, _terms),
     Record("47", "assumption", "The free energy as an extremum", SADDLE,
            latex=r"\Phi = -\frac{1}{\beta} \mathop{\mathrm{extr}}_{Q,\hat{Q}} \lim_{r\to0} \partial_r \Phi^{(r)}"),

@@ -19,6 +19,7 @@ from numerics.progress import progress
 
 if TYPE_CHECKING:
     from derivations.appendix.document import Derivation
+    from derivations.losses import Loss
     from derivations.paper.reader import Comparison
     from derivations.paper.report import Report
     from derivations.reading.findings import Review
@@ -195,3 +196,17 @@ def write_up(
         )
     target = None if latex is None else files.destination("latex", latex, [".tex"], force)
     return _checked(of_chains(escaped(str(title)), chains), target)
+
+
+def read_cost(cost: Formula, *, kappa: Real = 0) -> Loss:
+    """The `Cost` that the solvers make of this name or formula, with the margin put in. Text is read, and never run.
+
+    >>> read_cost("hinge", kappa=1).expr
+    Max(0, 1 - z)
+    """
+    definition = define(cost=cost, kappa=kappa)
+
+    from numerics.api.models import loss_of, refusing
+
+    with refusing(definition):
+        return loss_of(definition, definition.kappa)

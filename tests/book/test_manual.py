@@ -107,4 +107,4 @@ def test_pages_hold_no_directives_until_the_book_is_built():
     assert not [page.name for page, text in PAGES.items() if directive.search(text)]
     tables = adapt.page(PAGES[ROOT / "book" / "tables.md"])
     assert "{download}`CSV <_build/tables/capacity.csv>`" in tables
-    assert ":::{dropdown} All digits\n```text\n" in tables and "details>" not in tables
+    assert "](#step-62)" in adapt.page(PAGES[ROOT / "book" / "equations.md"])

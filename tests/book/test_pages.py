@@ -1,11 +1,13 @@
-"""Every built page, opened from disk in headless Chromium with the network cut off."""
+"""Every built page, opened from disk in headless Chromium with the network cut off, on a desktop and on a phone."""
 
 import os
 import shutil
 from pathlib import Path
-from urllib.parse import unquote, urlparse
+from urllib.parse import quote, unquote, urlparse
 
 import pytest
+
+from derivations.paper.ledger import LEDGER
 
 pytestmark = pytest.mark.browser
 
@@ -18,8 +20,10 @@ PAGES = sorted(
 )
 
 INSPECT = r"""async () => {
-    document.querySelectorAll("details").forEach(box => box.open = true);
     if (window.MathJax?.startup) await MathJax.startup.promise;
+    const opened = [...document.querySelectorAll("details:not([open])")].map(box =>
+        new Promise(done => { box.addEventListener("toggle", () => setTimeout(done)); box.open = true; }));
+    await Promise.all(opened);
     const article = document.querySelector("article") ?? document.body;
     const problems = [];
     const walker = document.createTreeWalker(article, NodeFilter.SHOW_TEXT);
@@ -31,15 +35,42 @@ INSPECT = r"""async () => {
     // An unknown macro is no error to MathJax: it is only set in red.
     for (const bad of article.querySelectorAll('[data-mjx-error], mjx-container [fill="red"]'))
         problems.push("MathJax error: " + (bad.dataset.mjxError ?? "unknown macro"));
-    const edge = article.getBoundingClientRect().right;
-    for (const drawn of article.querySelectorAll("mjx-container > svg, table, img")) {
-        const frame = drawn.parentElement.closest("div.math")?.getBoundingClientRect();
-        const box = drawn.getBoundingClientRect();
-        if (box.right > edge + 1 || box.width > (frame?.width ?? Infinity) + 1)
-            problems.push(`too wide (${Math.round(box.width)}px): ` + drawn.parentElement.textContent.slice(0, 80));
-    }
     return {problems, links: [...document.querySelectorAll("a[href]")].map(link => link.href)};
 }"""
+
+# On a phone, what is too wide may scroll in a frame of its own.
+MEASURE = r"""phone => {
+    const article = document.querySelector("article") ?? document.body, problems = [];
+    const edge = article.getBoundingClientRect().right, words = node => node.textContent.trim().slice(0, 80);
+    const scrolls = node => node !== article && (getComputedStyle(node).overflowX === "auto" || scrolls(node.parentElement));
+    if (document.documentElement.scrollWidth > innerWidth + 1) problems.push("too wide: the page");
+    for (const drawn of article.querySelectorAll("mjx-container > svg, table, img")) {
+        const box = drawn.getBoundingClientRect(), frame = drawn.closest("div.math")?.getBoundingClientRect();
+        const sticksOut = box.right > edge + 1 || box.width > (frame?.width ?? Infinity) + 1;
+        if (sticksOut && !((phone || drawn.matches("table")) && scrolls(drawn.parentElement)))
+            problems.push(`too wide (${Math.round(box.width)}px): ` + words(drawn.parentElement));
+        if (frame && box.width && box.width < (phone ? 0.54 : 0.9) * drawn.width.baseVal.value)
+            problems.push("too small: " + words(drawn.parentElement));
+    }
+    for (const table of article.querySelectorAll("table:has(thead)")) {
+        const lefts = row => [...row.cells].map(cell => Math.round(cell.getBoundingClientRect().left));
+        const head = lefts(table.rows[0]);
+        const isBroken = cell => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return /^[-+\d.e]{1,20}$/.test(cell.textContent) && new Set([...range.getClientRects()].map(r => r.bottom | 0)).size > 2;
+        };
+        if (new Set(head).size < head.length || [...table.rows].some(row => `${lefts(row)}` !== `${head}`)
+            || [...table.querySelectorAll("td")].some(isBroken))
+            problems.push("lost columns: " + words(table));
+    }
+    for (const text of article.querySelectorAll(".cell_output pre"))
+        if ((text.textContent.match(/\S {2,}\S.*\n/g) ?? []).length > 1) problems.push("lost columns: " + words(text));
+    for (const picture of article.querySelectorAll("img"))
+        if (picture.alt.split(" ").length < 5) problems.push("no alt text: " + picture.src);
+    return problems;
+}"""
+WIDTHS = {"desktop": 1280, "phone": 390}
 
 
 @pytest.fixture(scope="module")
@@ -63,17 +94,29 @@ def is_broken(link):
     )
 
 
-def problems_of(browser, path, screenshot=None):
-    page = browser.new_context(viewport={"width": 1280, "height": 900}, offline=True).new_page()
-    problems = []
+def opened(browser, address, problems, width=1280):
+    page = browser.new_context(viewport={"width": width, "height": 850}, offline=True).new_page()
     page.on("requestfailed", lambda request: problems.append(f"not loaded: {request.url}"))
-    page.goto(path.as_uri())
+    page.on("pageerror", lambda error: problems.append(f"console error: {error}"))
+    page.on("console", lambda said: problems.extend([f"console error: {said.text}"] * (said.type == "error")))
+    page.goto(address)
+    return page
+
+
+def problems_of(browser, path, screenshots=False):
+    page = opened(browser, path.as_uri(), problems := [])
     found = page.evaluate(INSPECT)
-    if screenshot:
-        page.screenshot(path=screenshot, full_page=True)
+    for name, width in WIDTHS.items():
+        page.set_viewport_size({"width": width, "height": 850})
+        page.wait_for_timeout(250)  # the sidebars slide
+        problems += [f"{problem} ({name})" for problem in page.evaluate(MEASURE, name == "phone")]
+        if screenshots:
+            page.screenshot(path=SCREENSHOTS / f"{path.stem}-{name}.png")
     page.context.close()
     return (
-        problems + found["problems"] + [f"broken link: {link}" for link in found["links"] if is_broken(link)]
+        problems
+        + found["problems"]
+        + [f"broken link: {link}" for link in set(found["links"]) if is_broken(link)]
     )
 
 
@@ -84,7 +127,7 @@ def test_every_chapter_was_built():
 
 @pytest.mark.parametrize("name", PAGES)
 def test_page_reads_offline(browser, name):
-    assert problems_of(browser, SITE / name, SCREENSHOTS / f"{Path(name).stem}.png") == []
+    assert problems_of(browser, SITE / name, screenshots=True) == []
 
 
 @pytest.mark.parametrize(
@@ -93,10 +136,19 @@ def test_page_reads_offline(browser, name):
         (r"<p>so $x^2$ grows</p>", "raw TeX"),
         (r'<div class="math">\[\frac{1}\]</div>', "MathJax error"),
         (r'<div class="math">\[\nosuchmacro\]</div>', "MathJax error"),
-        (r'<div class="math">\[' + "x+" * 60 + r"x\]</div>", "too wide"),
+        (r'<div class="math">\[' + "x+" * 60 + r"x\]</div>", "too "),
         ('<a href="nowhere.html">link</a>', "broken link"),
         ('<a href="21_rs.html#nowhere">link</a>', "broken link"),
         ('<img src="nowhere.png">', "not loaded"),
+        ('<img src="../_static/complexity.png" alt="complexity.png">', "no alt text"),
+        ("<script>nothing()</script>", "console error"),
+        ('<script>console.error("no")</script>', "console error"),
+        ('<div class="cell_output"><pre>a   b\n1   2\n</pre></div>', "lost columns"),
+        (
+            "<style>@media (width < 600px) {td {display: block}}</style>"
+            "<table><thead><tr><th>a</th><th>b</th></tr></thead><tr><td>1</td><td>2</td></tr></table>",
+            "lost columns",
+        ),
     ],
 )
 def test_a_planted_fault_is_seen(browser, planted, complaint):
@@ -107,3 +159,48 @@ def test_a_planted_fault_is_seen(browser, planted, complaint):
         assert any(problem.startswith(complaint) for problem in problems_of(browser, spoilt))
     finally:
         spoilt.unlink()
+
+
+LANDED = """() => {
+    const target = document.querySelector(":target"), top = target?.getBoundingClientRect().top;
+    return 0 <= top && top < 400 && target.closest("p").textContent;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("query", "equation"),
+    [("62", "62"), ("(62)", "62"), ("eq. 6", "6"), ("A7", "A7"), ("equation (74)", "74")],
+)
+def test_a_search_for_an_equation_reaches_its_step(browser, query, equation):
+    page = opened(
+        browser, f"{(SITE / 'search.html').as_uri()}?q={quote(query)}", problems := [], WIDTHS["phone"]
+    )
+    page.locator("ul.search a").first.click()
+    assert f"({equation})" in page.wait_for_function(LANDED).json_value()
+    assert page.url.endswith(f"#step-{equation.lower()}") and not problems
+    page.context.close()
+
+
+def test_the_index_is_in_order_and_typesets_next_to_nothing(browser):
+    page = opened(browser, (SITE / "equations.html").as_uri(), [])
+    page.evaluate("MathJax.startup.promise")
+    links = page.eval_on_selector_all(
+        "article a[href*='#step-']", "links => links.map(a => [a.textContent, a.href])"
+    )
+    assert [text for text, _ in links[: len(LEDGER)]] == [f"({name})" for name in LEDGER]
+    assert page.locator("mjx-container").count() < 5
+    for text, link in links[: len(LEDGER)]:
+        target = urlparse(link)
+        after = Path(unquote(target.path)).read_text("utf-8").partition(f'id="{target.fragment}"')[2]
+        assert text in after.partition("</p>")[0]
+    page.context.close()
+
+
+def test_the_drawer_closes_and_the_copy_button_takes_commands_alone(browser):
+    page = opened(browser, (SITE / "reference.html").as_uri(), [], WIDTHS["phone"])
+    page.locator("button.secondary-toggle:visible").click()
+    page.locator("dialog[open] a[href^='#']").nth(3).click()
+    assert not page.locator("dialog[open]").count()
+    copied = page.evaluate("copyTargetText(document.querySelector('.copybtn'))")
+    assert copied == "rademacher energy --alpha 4 --ansatz 1rsb --digits 10"
+    page.context.close()

@@ -517,3 +517,56 @@ def test_a_damaged_file_is_not_resumed(solved, folder, name, text):
     with pytest.raises(InputError, match="^cannot resume"):
         curve("3:5:3", out=name, resume=True, **RS)
     assert contents(folder) == {name: text.encode()} and not solved
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+@pytest.mark.parametrize(
+    ("name", "first", "more", "options"),
+    [
+        ("kappa", "-1/3:1/3:3", [1], {"alpha": "13/3", "ansatz": "rs"}),
+        ("kappa", "0:1:2", ["1/3"], {"of": "capacity"}),
+        ("beta", "1:2:2", ["4/3"], {"alpha": 1}),
+    ],
+)
+def test_another_parameter_is_swept_and_resumed(name, first, more, options, suffix, tmp_path):
+    options = {**options, "digits": 6}
+    out = tmp_path / f"c.{suffix}"
+    curve(**options, **{name: first}, out=out)
+    whole = curve(**options, **{name: more}, out=out, resume=True)
+    function = (
+        numerics.capacity
+        if options.pop("of", None)
+        else numerics.finite_temperature
+        if name == "beta"
+        else numerics.ground_state
+    )
+    points = sorted([*grid(first, name=name), *map(Fraction, more)])
+    assert [r.to_dict() for r in whole] == [
+        function(**options, **{name: point}).to_dict() for point in points
+    ]
+    assert whole.to_csv().startswith(f"{name},")
+    with pytest.raises(InputError, match="cannot resume"):
+        curve(**{**options, "alpha": 5}, **{name: more}, out=out, resume=True)
+
+
+def test_a_failed_margin_is_named():
+    with pytest.warns(Incomplete, match="kappa = -0.01 failed: kappa must be at most"):
+        result = curve(kappa=["-0.01", 1], of="capacity", ansatz="2rsb")
+    assert len(result) == 1 and result.failures[0].kappa == Fraction("-0.01")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"alpha": "1:2:2", "kappa": "0:1:2"}, "sweeps one parameter"),
+        ({"kappa": "0:1:2"}, "needs alpha"),
+        ({"alpha": "1:2:2", "of": "capacity"}, "alpha is not an option of capacity"),
+        ({"kappa": "0:5:2", "of": "capacity"}, "kappa's STOP must be a number from -2 to 3"),
+        ({"kappa": "-1:1:3", "of": "capacity", "log": True}, "with log"),
+        ({"alpha": 1, "beta": "1:2:2", "digits": 0}, "digits must be"),
+        ({}, "give alpha, kappa or beta"),
+    ],
+)
+def test_a_sweep_that_makes_no_sense_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        curve(**options)
