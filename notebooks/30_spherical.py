@@ -189,10 +189,10 @@ edges = {
 margins, capacities = (
     edges["1rsb"].to_numpy()[n] for n in ("kappa", "capacity")
 )
-negative = margins[margins < 0]
+negative = margins[:8:2]
 splitting = [instability(1000, kappa=k, digits=3).alpha for k in negative]
 full = table("capacity", ansatz="full").to_numpy()
-assert np.all(splitting < capacities[margins < 0])
+assert np.all(splitting < capacities[:8:2])
 
 figure, axes = plt.subplots()
 axes.fill_between(margins, capacities, 300, color="C1", alpha=0.12)

@@ -173,7 +173,7 @@ top.set(
 top.legend(loc="upper left")
 
 for style, alpha in (("C0-", 4), ("C3--", 100), ("C4:", 10_000)):
-    tails, ys = stairs(ground_state(alpha, "12rsb", digits=8))
+    tails, ys = stairs(ground_state(alpha, "8rsb", digits=8))
     bottom.step(
         [*tails, tails[-1] / 3],
         np.sqrt(alpha) * np.r_[ys, ys[-1]],
@@ -182,12 +182,12 @@ for style, alpha in (("C0-", 4), ("C3--", 100), ("C4:", 10_000)):
         label=rf"$\alpha = {alpha}$",
     )
 bottom.set(xscale="log", yscale="log", xlabel="$1 - q$")
-bottom.set(ylabel=r"$\sqrt{\alpha}\,y(q)$, 12 steps")
+bottom.set(ylabel=r"$\sqrt{\alpha}\,y(q)$, 8 steps")
 bottom.invert_xaxis()
 bottom.legend(loc="upper left")
 show_plot(
     "Above, the staircase y(q) with 2, 4 and 12 steps, which settles on a "
-    "rising curve. Below, the same with 12 steps at three values of α, scaled"
+    "rising curve. Below, the same with 8 steps at three values of α, scaled"
     " so that they nearly coincide."
 )
 

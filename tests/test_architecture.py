@@ -69,6 +69,7 @@ def test_imports_go_down_the_layers_of_the_picture():
             assert part(module) == part(path) or heights[part(module)] < heights[part(path)], (path, module)
 
 
+@pytest.mark.slow
 def test_there_is_no_import_cycle():
     graph = {path: set(map(file_of, imports(path))) - {None, path} for path in FILES}
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(FILES)
@@ -95,6 +96,7 @@ def test_a_chapter_uses_public_names_only(chapter):
             assert node.attr in module.__all__, f"{module.__name__}.{node.attr}"
 
 
+@pytest.mark.slow
 def test_derivations_are_pure_sympy():
     assert not {
         path for path in importers("numerics", "numpy", "scipy", "flint") if path.startswith("derivations")
@@ -106,6 +108,7 @@ def test_the_engine_and_the_checks_share_nothing():
     assert not {path for path in importers("derivations.checks") if path.startswith("numerics")}
 
 
+@pytest.mark.slow
 def test_no_solver_sees_the_printed_formulas():
     assert {path for path in importers("derivations.paper") if "/paper/" not in path} == {
         "derivations/__init__.py",
@@ -149,6 +152,7 @@ def test_the_experiments_share_nothing_with_the_theory():
     }
 
 
+@pytest.mark.slow
 def test_a_plain_solve_does_not_wait_for_scipy():
     code = "import sys, numerics; numerics.ground_state(4); numerics.capacity(weights='binary'); sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

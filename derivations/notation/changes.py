@@ -10,8 +10,9 @@ from difflib import SequenceMatcher
 from derivations.notation.width import TOKEN, width
 
 COLOUR = "#C8500A"  # legible on white and on black
-_PIECES = re.compile(rf"\\(?:text|mathrm|operatorname)\{{[^{{}}]*\}}|{TOKEN.pattern}|\s+")
+_PIECES = re.compile(rf"\\(?:text|mathrm|operatorname)\{{[^{{}}]*\}}|\\sqrt\[\w+\]|{TOKEN.pattern}|\s+")
 _BETWEEN_TERMS = re.compile(r"[-+=,&<>]|\\\\.*|\\quad|\\displaystyle|\\middle\||\\[lg]eq|\\text\{.*")
+_MACRO = re.compile(r"\\[A-Za-z]+(\[\w+\])?")
 _SPACE = re.compile(r"\s+|\\[,;!]")
 _TAKES = {r"\frac": 2, r"\binom": 2} | dict.fromkeys(
     (r"\sqrt", r"\hat", r"\bar", r"\tilde", r"\mathbf", r"\mathbb", r"\mathcal", r"\mathop", r"\mathrm"), 1
@@ -50,7 +51,8 @@ def _parsed(tokens: Iterator[str]) -> tuple[_Factors, str]:
             return tuple(factors), token
         opens = token == "{" or re.match(r"\\begin\{|\\left(?!arrow)", token)
         parts: tuple[str | _Factors, ...] = (token, *_parsed(tokens)) if opens else (token,)
-        if factors and (awaited or token in ("_", "^", "'")):
+        is_argument = token == "{" and factors and _MACRO.fullmatch(factors[-1].frame[-1])
+        if factors and (awaited or is_argument or token in ("_", "^", "'", r"\limits")):
             parts = factors.pop().parts + parts
         factors.append(_Factor(parts))
         awaited += _TAKES.get(token, token in ("_", "^")) - bool(awaited and not token.isspace())

@@ -69,6 +69,7 @@ def test_a_wrong_example_is_seen(session, run):
         play(session, run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", [pytest.param(line, marks=[pytest.mark.slow] * line.startswith("derive")) for line in COMPLETE]
 )

@@ -201,6 +201,8 @@ def test_the_drawer_closes_and_the_copy_button_takes_commands_alone(browser):
     page.locator("button.secondary-toggle:visible").click()
     page.locator("dialog[open] a[href^='#']").nth(3).click()
     assert not page.locator("dialog[open]").count()
-    copied = page.evaluate("copyTargetText(document.querySelector('.copybtn'))")
+    page.evaluate("() => { document.execCommand = () => (window.copied = document.activeElement.value); }")
+    page.locator(".copybtn").first.dispatch_event("click")
+    copied = page.evaluate("copied")
     assert copied == "rademacher energy --alpha 4 --ansatz 1rsb --digits 10"
     page.context.close()

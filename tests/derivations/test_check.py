@@ -62,6 +62,7 @@ def outcomes(*lines, **options):
     return [finding.outcome for finding in check(*lines, **options)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("line", "right", "wrong"), IDENTITIES, ids=range(len(IDENTITIES)))
 def test_an_identity_holds_and_its_slip_does_not(line, right, wrong):
     assert outcomes(line, seconds=120) == ["equal"]

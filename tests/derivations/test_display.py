@@ -34,6 +34,8 @@ def test_the_steps_behind_a_ready_made_line_are_shown_on_request():
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
+        (r"\int_{0}^{1} x", r"\int\limits_{0}^{1} x", r"[\int\limits_{0}^{1} ]x"),
+        (r"\overline{a}\, b", r"\overline{c}\, b", r"[\overline{c}\, ]b"),
         ("a + b", "b - c + a", "b - [c ]+ a"),
         (r"x\, y + 1", r"x\, z_{1}^{2} + 1", r"x\, [z_{1}^{2} ]+ 1"),
         (

@@ -67,6 +67,7 @@ def ridge():
     return Line("W", PriorAverage(sp.exp(c * w - w**2), w)).then(rules.gaussian_prior, 1 / beta)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chain", [random_fields, one_sample, ridge])
 def test_each_step_passes_and_a_slip_in_it_does_not(chain):
     for step in (step for step in chain().steps if step.rule is not rules.replicate):

@@ -44,6 +44,7 @@ def spoilt(formula):
     return {kind: wrong for kind, wrong in corruptions(formula).items() if kind != "exponent"}
 
 
+@pytest.mark.slow
 def test_every_equation_has_one_record():
     assert list(LEDGER) == [*map(str, range(1, 90)), *(f"A{n}" for n in range(1, 9))]
     assert {name for name, record in LEDGER.items() if record.verdict == "misprint"} == KNOWN_MISPRINTS
@@ -52,6 +53,7 @@ def test_every_equation_has_one_record():
         assert record.built or record.verdict not in ("verified", "misprint")
 
 
+@pytest.mark.slow
 def test_verify_passes(run):
     status, out, err = run("verify", "--json")
     reports = json.loads(out)
@@ -66,6 +68,7 @@ def test_a_misprint_fails_as_printed_and_holds_as_corrected(name):
     assert wrong and all(finding.printed.outcome == "false" and finding.corrected for finding in wrong)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHECKED)
 def test_a_corrupted_formula_fails_its_check(name):
     record = LEDGER[name]
@@ -91,6 +94,7 @@ def test_verify_exits_with_one_on_failed_or_undecided(run, monkeypatch):
         assert run("verify", "49")[0] == 1
 
 
+@pytest.mark.slow
 def test_verify_shows_every_equation(run):
     status, out, _ = run("verify", *LEDGER)
     assert status == 0
@@ -114,6 +118,7 @@ def as_a_reader_would(formula):
     return sp.expand_mul(formula.xreplace({symbol: sp.Symbol(symbol.name) for symbol in ours}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHECKED)
 def test_a_readers_line_is_decided(name):
     for claim in LEDGER[name].built:
@@ -126,6 +131,7 @@ def test_a_readers_line_is_decided(name):
         assert answer.difference != 0 and (answer.values or name == "85")
 
 
+@pytest.mark.slow
 def test_generated_pages_are_current():
     for name, page in pages.PAGES.items():
         assert (ROOT / "book" / name).read_text(encoding="utf-8") == page(), "run `make pages`"

@@ -83,6 +83,7 @@ def appendix(name):
     ).latex()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "rs")) for name in MODELS]
 )

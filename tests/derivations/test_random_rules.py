@@ -132,6 +132,7 @@ def step_in(draw, variable):
     return draw.choice([sp.Heaviside(gap), sp.sign(gap), abs(gap), sp.Max(0, gap), cases, sp.S.One])
 
 
+@pytest.mark.slow
 @seeds(3)
 def test_take_limit(seed):
     draw = random.Random(seed)
@@ -177,6 +178,7 @@ def test_replica_limit(seed):
     most([expr - draw.choice([1, 1, 1, 0]) * expr.subs(r, 0) for expr in trees], judge, 0.25)
 
 
+@pytest.mark.slow
 @seeds(2)
 def test_integrate_gaussian(seed):
     draw = random.Random(seed)
@@ -195,6 +197,7 @@ def test_integrate_gaussian(seed):
     )
 
 
+@pytest.mark.slow
 @seeds(2)
 def test_differentiate_under_an_average(seed):
     draw = random.Random(seed)
@@ -209,6 +212,7 @@ def test_differentiate_under_an_average(seed):
     most([E(step_in(draw, xi) * sp.cos(xi + s * fraction(draw)), xi) for _ in range(5)], judge, 0.8)
 
 
+@pytest.mark.slow
 @seeds(2)
 @pytest.mark.parametrize("name", ["stein", "linearity"])
 def test_rules_that_keep_an_average(name, seed):
@@ -320,6 +324,7 @@ def test_parisi_matrices_in_plain_matrix_expressions(seed):
             assert rule(rules.impose_ansatz(node(shape(A, B, one)), ansatz)).subs(numbers) == exact
 
 
+@pytest.mark.slow
 @seeds(3)
 def test_evalf_and_lambdify(seed):
     draw = random.Random(seed)
@@ -331,6 +336,7 @@ def test_evalf_and_lambdify(seed):
             assert close(sp.lambdify(s, E(integrand, xi), module)(-0.75), expected, 11), integrand
 
 
+@pytest.mark.slow
 @seeds(6)
 def test_evalf_finds_a_narrow_peak(seed):
     draw = random.Random(seed)

@@ -79,6 +79,7 @@ def eq76(c):
     return F(chi_w, chi_u) + q_w * F(chi_w, chi_u).diff(chi_w) - c * q_u * F(chi_w, chi_u).diff(chi_u)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", [value for name, value in vars().copy().items() if name[:2] == "eq"], ids=lambda f: f.__name__
 )
@@ -90,6 +91,7 @@ def test_right_and_wrong(line):
     assert abs(answer.values[0] - answer.values[1]) > 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("steps", "equation"), [(0, 50), (1, 62)])
 def test_every_intermediate_line_of_the_book(steps, equation):
     lines = [line for line in free_energy(steps).lines if line.name == r"\Psi_w^{(r)}"]

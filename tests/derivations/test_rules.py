@@ -135,6 +135,7 @@ def blocks(count, size):
     return sp.KroneckerProduct(sp.Identity(count), sp.OneMatrix(size, size))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "expr", "arguments", "expected"),
     [

@@ -142,6 +142,7 @@ def test_a_side_calculation_rests_on_the_line_that_it_is_a_part_of():
     assert not weights.derivation.steps and action.potential() in weights.derivation.ancestry
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", STEPS, ids=label)
 def test_step_holds(step):
     assert step.after == step.rule(step.before, *step.arguments)
@@ -149,6 +150,7 @@ def test_step_holds(step):
     assert step.check(), step.check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step",
     [step if step in FIRST_USES else pytest.param(step, marks=pytest.mark.slow) for step in STEPS],

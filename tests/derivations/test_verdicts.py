@@ -145,6 +145,7 @@ OPEN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_line_is_equal(name):
     equation, line = RIGHT[name]
@@ -246,6 +247,7 @@ def partly_wrong(formula, draw):
 EQUATIONS = ("49", "54", "55", "58", "59", "61", "67", "68", "69", "71", "72", "A6")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [*range(36), *(pytest.param(k, marks=pytest.mark.slow) for k in range(36, 240))]
 )

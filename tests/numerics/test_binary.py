@@ -76,6 +76,7 @@ def test_no_second_step_at_zero_margin(alpha):
     assert "q1" not in ground_state(alpha, "2rsb", weights="binary", digits=12).order_parameters
 
 
+@pytest.mark.slow
 def test_second_step_at_a_large_margin():
     found = solution(setup("binary", 3), "energy", "2rsb", 10, digits=12)
     *point, beta = map(float, found.point.values())

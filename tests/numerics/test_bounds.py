@@ -185,6 +185,7 @@ def test_the_training_error_for_a_finite_set(values, d, activation, method, monk
     assert record.training_error == pytest.approx(least) == share_wrong(record, matrix, labels, activation)
 
 
+@pytest.mark.slow
 def test_the_training_error_of_an_activation_on_the_sphere():
     matrix = Ensemble(40, 3, 0).matrix(0)
     labels = ACTIVATIONS["window"](matrix[:, 0] / np.sqrt(np.mean(matrix**2)))
@@ -192,6 +193,7 @@ def test_the_training_error_of_an_activation_on_the_sphere():
     assert record.training_error == share_wrong(record, matrix, labels, "window") == 0
 
 
+@pytest.mark.slow
 def test_real_data_from_the_command_line(run, tmp_path):
     frame = datasets.load_breast_cancer(as_frame=True).frame
     frame.to_csv(tmp_path / "x.csv")

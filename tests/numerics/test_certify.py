@@ -37,6 +37,7 @@ def unit(text):
     return Fraction(10) ** Decimal(text).as_tuple().exponent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("function", "arguments", "options", "expected"), CASES, ids=[c[3] for c in CASES])
 def test_enclosures_agree_with_outside_values(function, arguments, options, expected):
     record = getattr(numerics, function)(*arguments, **options, digits=30, certify=True)
@@ -81,6 +82,7 @@ def one_step():
     return attempt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chi", "Omega", "q0"])
 def test_a_displaced_box_is_refused(one_step, name):
     with pytest.raises(Unproved, match="exactly one"):

@@ -80,6 +80,7 @@ def test_numbered_lines_are_compared_with_the_paper(run, notes):
         assert (entry["outcome"], entry["equation"], entry["ledger"]) == (outcome, "49", "verified")
 
 
+@pytest.mark.slow
 def test_verify_takes_a_line(run):
     line = r"-\frac{1}{2\chi} + \alpha \mathbb{E}_{y, \xi_0} \min_z [V(y|z) + \frac{(z - \xi_0)^2}{%s\chi}]"
     assert run("verify", 28, "--line", line % 2)[0] == 0

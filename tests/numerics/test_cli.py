@@ -155,7 +155,12 @@ def test_a_value_prints_the_digits_of_its_record(digits):
     for value in (record.rademacher, pickle.loads(pickle.dumps(record)).rademacher):
         text = record.to_dict()["rademacher"].rstrip("0")
         assert (str(value), f"{value}", repr(value)) == (text, text, f"mpf('{text}')")
-        assert isinstance(value, mpmath.mpf) and type(2 * value) is mpmath.mpf and float(value) == float(text)
+        assert (
+            isinstance(value, mpmath.mpf)
+            and not hasattr(2 * value, "text")
+            and isinstance(2 * value, mpmath.mpf)
+            and float(value) == float(text)
+        )
 
 
 @pytest.mark.parametrize("sign", ["", "-"])

@@ -47,6 +47,7 @@ def test_one_unit_is_the_perceptron():
         assert fields(1, False).errors(0, overlap, 24) == pytest.approx(angles / np.pi, rel=1e-11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hidden", "alpha", "branch"),
     [(2, 1, None), (2, 4, None), (3, 30, "unspecialised"), (3, 12, "specialised")],
@@ -208,6 +209,7 @@ def test_with_no_data_the_student_guesses(hidden, gibbs):
     assert 0 < gibbs - found.gibbs_error < 1e-6 and 0 < found.overlap < 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hidden", "alpha"), [(2, 100), (3, 150), ("inf", 50)])
 def test_the_error_falls_as_units_over_alpha(hidden, alpha):
     found = solve(Fraction(alpha), hidden, None, 8)

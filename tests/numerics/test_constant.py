@@ -133,6 +133,7 @@ def test_mixed_solver_refuses():
         gaussian_field.maximum(PERCEPTRON, Sphere(), 1)
 
 
+@pytest.mark.slow
 def test_steps_descend_to_the_continuous_solution():
     """For ξ(λq) the slope at 1 is finite, and the matching point moves to 1/(λ√2)."""
     share = sp.Rational(999, 1000)
@@ -187,6 +188,7 @@ def test_rs_law():
     assert abs(mp.mpf(found) * 10**33 / mp.cbrt(12 / mp.pi) - 1) < 1e-64
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exponent", [30, pytest.param(100, marks=pytest.mark.slow)])
 def test_one_step_follows_the_matched_functional(exponent):
     """The two share no average and no search, and differ by a term of order 1/√α."""

@@ -14,6 +14,7 @@ CHOICES = [
 ] + [("spherical", "2rsb", "iid")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weights", ["spherical", "binary"])
 def test_on_screen(run, weights):
     status, out, _ = run("derive", "--weights", weights, "--ansatz", "rs")
@@ -64,6 +65,7 @@ def test_a_bad_path_is_refused(run, tmp_path, path):
     assert (status, err.count("\n")) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_wrong_step_is_never_written(run, rederive, tmp_path):
     trace = rules.trace.function
     rederive.setattr(rules.trace, "function", lambda expr: 2 * trace(expr))

@@ -91,6 +91,7 @@ def test_hessian_matches_differences_of_the_equations():
             assert abs((above[n] - below[n]) * 10**12 / 2 / hessian[n][k] - 1) < 1e-18
 
 
+@pytest.mark.slow
 def test_public_callables_evaluate_the_public_expressions():
     equations = saddle_point_equations(5, "1rsb", kappa="1/3", digits=20)
     point = {"chi": "0.2", "Omega": 9, "q0": "7/10"}
@@ -141,6 +142,7 @@ def test_a_branch_that_only_turns_back_is_lost_and_says_where():
         track(problem, Path(lambda left: {"alpha": Fraction(1 + left)}, 2), Located(np.array([1.0])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "advice"),
     [

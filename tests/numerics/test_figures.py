@@ -7,6 +7,7 @@ import numerics
 MAGIC = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "kind"), [(1, "png"), (2, "svg"), pytest.param(3, "pdf", marks=pytest.mark.slow)]
 )

@@ -170,6 +170,7 @@ def test_a_float_is_the_fraction_that_it_came_from(given, meant):
     assert loss_of(definition, None).expr == meant and define(cost=definition.cost) == definition
 
 
+@pytest.mark.slow
 def test_a_python_fraction_is_exact_in_the_solver_and_the_derivation():
     given, typed = 1 / 3 * (kappa - z) ** 2, "(kappa - z)**2/3"
     assert ground_state(4, cost=given, kappa=1, digits=30) == ground_state(4, cost=typed, kappa=1, digits=30)

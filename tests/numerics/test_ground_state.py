@@ -96,6 +96,7 @@ def test_altering_a_rule_changes_the_number(rederive, ansatz, what):
     assert abs(energy(10, ansatz) - expected) > 0.1
 
 
+@pytest.mark.slow
 def test_energy_is_exactly_zero_up_to_each_capacity():
     for ansatz in ("rs", "1rsb"):
         result = ground_state(2, ansatz)
@@ -121,6 +122,7 @@ def test_too_close_to_capacity_is_refused():
         ground_state("2.000001")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kappa", [-2, -0.3, -1e-6, 0, 3])
 @pytest.mark.parametrize("end", ["capacity", "1e12"])
 def test_corners_of_the_range(kappa, end):
@@ -128,6 +130,7 @@ def test_corners_of_the_range(kappa, end):
     assert energy(alpha, "1rsb", kappa=kappa) > energy(alpha, "rs", kappa=kappa) >= 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [*range(4), *(pytest.param(k, marks=pytest.mark.slow) for k in range(4, 60))]
 )
@@ -148,6 +151,7 @@ def test_properties_at_random_points(seed):
     assert found["1rsb"] > found["rs"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("alpha", "wide"), [("2.0837", True), ("2.0840", False)])
 def test_the_higher_of_two_maxima_is_reported(alpha, wide):
     from numerics.engine.refine import refine
@@ -182,6 +186,7 @@ def test_a_quadrature_that_does_not_converge_is_an_error(monkeypatch):
         ground_state(4, digits=25)
 
 
+@pytest.mark.slow
 def test_most_digits():
     assert ground_state(4, "rs", digits=1000).to_dict()["energy"].startswith(SPHERICAL[1][3][:-1])
     hundred = ground_state(4, digits=100)

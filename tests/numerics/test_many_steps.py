@@ -87,6 +87,7 @@ def test_the_engines_agree():
             assert abs(a - b) < tolerance
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps, energy", reference.MANY_STEPS_AT_4)
 def test_reference_energies(steps, energy):
     found = ground_state(4, f"{steps}rsb", digits=10)
@@ -96,6 +97,7 @@ def test_reference_energies(steps, energy):
     assert len(q) == len(y) == steps and all(a < b for values in (q + [1], y) for a, b in pairwise(values))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha, steps, scaled", reference.MANY_STEPS_SCALED)
 def test_reference_complexities(alpha, steps, scaled):
     found = ground_state(alpha, f"{steps}rsb", digits=10)
@@ -125,6 +127,7 @@ def test_two_steps_to_25_digits_by_another_quadrature(alpha, kappa):
     assert max(map(abs, other.gradient)) < 1e-15 * found.energy
 
 
+@pytest.mark.slow
 def test_the_digits_shown_of_each_order_parameter_are_right():
     rough, fine = (
         ground_state(1e6, "3rsb", digits=digits).to_dict()["order_parameters"] for digits in (10, 20)
@@ -164,6 +167,7 @@ def test_the_contact_replicon_reduces_to_that_of_one_step():
     assert float(two) == pytest.approx(float(replicons.contacts(setup(kappa=-1), one)), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_energy_between_the_capacities():
     assert capacity("2rsb", kappa="0.5").capacity == capacity("rs", kappa="0.5").capacity
     assert ground_state("12.28", "2rsb", kappa=-1).energy == 0 == ground_state(2, "full").energy
@@ -197,6 +201,7 @@ def test_the_extrapolation_knows_when_it_is_wrong():
     assert extrapolation.limit(dict.fromkeys(steps[:4], 1.0))[1] == float("inf")
 
 
+@pytest.mark.slow
 def test_digits_that_the_extrapolation_cannot_reach_are_an_error(monkeypatch):
     monkeypatch.setattr(staircase, "TO_THE_LIMIT", (2, 3, 4, 6, 8))
     with pytest.raises(NoSolution, match="did not settle to 8 digits"):

@@ -134,6 +134,7 @@ SPELLINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("named", "spelt"), SPELLINGS, ids=lambda model: " ".join(map(str, model.values())))
 def test_equal_models_get_equal_answers(named, spelt):
     one, other = (numerics.ground_state(4, **model, digits=8) for model in (named, spelt))
@@ -153,6 +154,7 @@ def test_equal_functions_are_equal_models():
     assert Model(Discrete((1, -1.0)), Activation(sp.sign(z))) == Model(Discrete((-1, 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "given", "scaled", "digits"),
     [

@@ -102,6 +102,7 @@ def test_the_papers_models_written_as_own_ones_give_the_same_record(solve, own, 
     assert ours == theirs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("alpha", "ansatz", "options", "costs"),
     [
@@ -125,6 +126,7 @@ def test_the_ground_state_is_a_maximum_of_the_plain_functional(alpha, ansatz, op
         assert all(plain(**point | {name: value * share}) < plain(**point) for share in (0.9, 1.1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("beta", "options", "costs"),
     [
@@ -178,6 +180,7 @@ def test_the_symmetric_binary_perceptron_has_the_annealed_capacity(width):
     assert (found.order_parameters, found.status) == ({"q0": 0, "q0_hat": 0}, "stable")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("values", "options", "cost", "start"),
     [
@@ -222,6 +225,7 @@ def test_the_symmetric_binary_perceptron_freezes_at_the_annealed_energy(alpha):
 TWO_SIZES = [-1, -0.1, 0.1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("values", "kappa"),
     [
@@ -236,6 +240,7 @@ def test_small_weights_store_every_sample_at_a_negative_margin(values, kappa):
     assert ground_state(6, weights=values, kappa=kappa).energy == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("values", [TWO_SIZES, pytest.param([-10, -0.1, 0.1, 10], marks=pytest.mark.slow)])
 def test_rare_large_weights_leave_the_results_of_the_small_ones(values):
     own, binary = {"weights": values, "kappa": "-0.2"}, {"weights": "binary", "kappa": -2}
@@ -247,6 +252,7 @@ def test_factoring_out_one_size_changes_nothing():
     assert warm.around_one_size(warm.frozen(Discrete((-2, 1, 2)), STEP, RS), sp.S.One).derivation.check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weights", ["spherical", pytest.param("binary", marks=pytest.mark.slow)])
 def test_a_tiny_overlap_is_found_in_a_few_evaluations(monkeypatch, weights):
     precise, evaluate = [], System.evaluate
@@ -290,6 +296,7 @@ def test_another_value_can_only_lower_the_energy(options):
     assert 0 < more.energy < fewer.energy
 
 
+@pytest.mark.slow
 def test_weights_too_rare_to_resolve_are_refused():
     with pytest.raises(NoSolution, match="too rare"):
         ground_state(100, weights="ternary", cost="square", kappa=1)

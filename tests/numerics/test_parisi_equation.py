@@ -54,6 +54,7 @@ def staircase(state):
     return Profile(float(chi), last_y, tuple(pieces))
 
 
+@pytest.mark.slow
 def test_every_step_is_checked():
     drifts = [derived.drift(Line("g", g)) for g in (derived.slope, derived.curvature, h * derived.slope)]
     earlier = set(derived.volume().first.whole.steps)
@@ -70,6 +71,7 @@ def test_every_step_is_checked():
     assert [line.expr for line in drifts] == [0, -y * curvature**2, y * slope**2 + curvature]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha, kappa", [(4, 0), (14, -1), (3, 1)])
 def test_on_a_staircase_it_is_the_recursion(alpha, kappa):
     state = ground_state(alpha, "3rsb", kappa=kappa, digits=14)
@@ -149,6 +151,7 @@ def test_the_ends_of_the_range(alpha, kappa):
         assert full.rademacher * 1e4 == pytest.approx(float(constant().constant) - 0.848e-4, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_flat_part():
     state = ground_state(100, "full", kappa=3)
     q, y = (np.array(state.order_parameters[name], float) for name in "qy")
@@ -194,6 +197,7 @@ def test_a_curve_through_the_capacity_is_saved_and_resumed(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "alpha, ansatz, kappa",
     [
@@ -217,6 +221,7 @@ def test_the_sum_rules_of_the_stabilities(alpha, ansatz, kappa):
     assert not density[(float(law.kappa) - float(law.gap) + 1e-3 < z) & (z < law.kappa)].any()
 
 
+@pytest.mark.slow
 def test_a_staircase_with_few_known_digits_gives_two_laws():
     point = {
         "chi": mpmath.mpf("0.1249"),
@@ -234,6 +239,7 @@ def test_a_staircase_with_few_known_digits_gives_two_laws():
         laws_with(1)
 
 
+@pytest.mark.slow
 def test_at_rs_the_stabilities_are_gaussian(run):
     code, out, _ = run("stabilities", "--alpha", 3, "--kappa", "0.5", "--ansatz", "rs", "--json")
     law = json.loads(out)

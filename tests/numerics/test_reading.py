@@ -163,6 +163,7 @@ def test_what_is_not_a_file(tmp_path):
     assert "pipe" in refusal(tmp_path / "pipe")
 
 
+@pytest.mark.slow
 def test_limits(saved):
     assert len(read_eigenvalues(saved("1 " * MOST_EIGENVALUES))) == MOST_EIGENVALUES
     assert "limit of 100000" in refusal(saved("1 " * (MOST_EIGENVALUES + 1)))

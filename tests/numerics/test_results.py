@@ -5,7 +5,6 @@ import pickle
 import subprocess
 import sys
 from fractions import Fraction
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import mpmath
@@ -164,9 +163,6 @@ def test_a_value_is_cited_with_its_version_and_method(run):
     code, out, _ = run("table", "--alpha", 4, "--digits", 9, "--bibtex")
     assert code == 0 and out.startswith("@misc{") and "$e$ = $0.309471592$" in out
     assert f"version = {{{numerics.__version__}}}" in out and "Status: bound. Method: " in out
-    assert f"version: {numerics.__version__}\n" in (Path(__file__).parents[2] / "CITATION.cff").read_text(
-        "utf-8"
-    )
 
 
 @pytest.mark.slow

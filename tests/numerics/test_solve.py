@@ -51,6 +51,7 @@ def test_sherrington_kirkpatrick_at_rs():
         assert abs(found.m - mean) < 1e-29
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [None, {"q0": 0.3, "q1": 0.8, "x": 0.3}])
 def test_sherrington_kirkpatrick_at_one_step(start):
     found = solve(Functional(ONE_STEP, [q0, q1, x]), {"beta": 3, "h": 0}, start, digits=10)
@@ -69,6 +70,7 @@ def test_a_solution_at_the_end_of_a_range(order, value):
     assert (str(found.value), found.at_an_end, found.order_parameters["q0"]) == (value, ("q0",), 0)
 
 
+@pytest.mark.slow
 def test_a_tiny_overlap_is_not_taken_for_zero():
     assert solve(GLASS, {"beta": 0.8, "h": 0}).at_an_end == ("q",)
     found = solve(GLASS, {"beta": 0.8, "h": 1e-8})
@@ -108,6 +110,7 @@ def test_minima_give_our_own_energies(envelope, options, load):
     assert found.value == ground_state(load, "rs", **options).energy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ansatz", ["rs", "1rsb", "2rsb"])
 def test_our_own_functionals(ansatz):
     found, ours = (
@@ -132,6 +135,7 @@ def normal(function, *cuts):
     return mpmath.quad(lambda s: mpmath.npdf(s) * function(s), sorted([-12, -3, 0, 3, 12, *cuts]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expr", "plain"),
     [

@@ -35,6 +35,7 @@ def test_reference_values():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ansatz", ["rs", "1rsb", "frozen"])
 @pytest.mark.parametrize(
     ("alpha", "kappa"),
@@ -114,6 +115,7 @@ def test_orthogonal_rs_has_its_maximum_at_the_edge_or_inside(alpha, kappa, at_th
     assert abs(found.energy - orthogonal_rs_on_a_grid(float(alpha), float(kappa))) < 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha", ["1.2", "1.05", pytest.param("1.03", marks=slow)])
 def test_orthogonal_one_step_nears_the_edge_as_a_first_moment_predicts(alpha):
     """The best of e^(mS) choices of satisfied samples misses the span of the data by e^(−mS/(m − d))."""
@@ -158,6 +160,7 @@ def autoregressive(size, correlation):
     return np.linalg.eigvalsh(correlation**lags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spectrum", "ansatz", "alpha", "kappa"),
     [
@@ -220,6 +223,7 @@ def test_range():
 MANUAL = {"spectrum": [1, 2, 30], "digits": 10}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kappa", "ratios"),
     [
@@ -250,6 +254,7 @@ def test_far_down_in_the_margin_marchenko_pastur_gives_the_maximum_that_a_survey
 RARE = {"spectrum": [3, *[100] * 999], "kappa": "-0.416", "digits": 10}
 
 
+@pytest.mark.slow
 def test_the_higher_of_two_maxima_is_given(monkeypatch):
     best = ground_state(80, **RARE)
     monkeypatch.setattr(states, "branches", lambda problem, path, at, reaches: [at])

@@ -60,6 +60,7 @@ def test_the_step_cost_has_a_kink_and_a_convex_cost_has_none():
     assert abs(value - (1 - 3 * (ndtr(0.2) - ndtr(0.2 - 0.7)))) < 1e-12
 
 
+@pytest.mark.slow
 def test_the_check_tells_a_kink_from_none():
     rough, smooth = innermost_replicon(0, STEP), innermost_replicon(0, HINGE).previous
     assert rough.check() and smooth.check() and innermost_replicon(1, STEP).check()
@@ -180,6 +181,7 @@ def test_the_frozen_solution_is_optimal_at_zero_margin(ratio):
 THREE_CUTS = {"activation": "sign(z*(z**2-1))", "digits": 8}
 
 
+@pytest.mark.slow
 def test_rs_is_not_stable_beyond_the_capacity_with_a_step():
     assert ground_state(6, "1rsb", **THREE_CUTS).to_dict()["energy"] == "0.18185315"
     edge = float(capacity("1rsb", **THREE_CUTS).capacity)
@@ -259,6 +261,7 @@ def assert_no_better(records, name, best):
         assert record.status != "stable" or abs(getattr(record, name) - best) <= 1e-7 * abs(best), record
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [pytest.param(k, marks=() if k == 4 else pytest.mark.slow) for k in range(14)]
 )

@@ -218,6 +218,7 @@ sys.exit(sweep.run(argparse.Namespace(alpha="1:9:9", out=sys.argv[1])))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("send", "number"), [("killpg", "SIGINT"), ("kill", "SIGTERM"), ("killpg", "SIGHUP")]
 )
@@ -302,6 +303,7 @@ RS = {"ansatz": "rs", "digits": 8}
 CORRELATED = {"kappa": "1/2", **RS}
 
 
+@pytest.mark.slow
 def test_inputs_are_read_once(solved, folder):
     spectrum = folder / "s.txt"
     spectrum.write_text("1\n2\n30\n")
@@ -424,6 +426,7 @@ def test_names_need_not_be_utf8(solved, folder, suffix):
     assert "=donn\\udce9es.txt" in result.files[-1].read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "json"])
 @pytest.mark.parametrize(
     "options",

@@ -8,7 +8,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -146,6 +145,7 @@ def sample(name, marks=(), **inputs):
     return pytest.param(name, request, id=str(request), marks=marks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "planned"),
     [
@@ -473,5 +473,5 @@ def test_an_interrupted_run_is_resumed_only_by_the_same_code(
 
 
 def test_the_citation_names_this_release():
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    version = numerics.__version__
     assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()

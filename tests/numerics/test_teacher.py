@@ -72,6 +72,7 @@ def magnetisation(q_hat, mp):
     return average(lambda t: mp.tanh(q_hat + mp.sqrt(q_hat) * t), mp)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("alpha", "weights"),
     [
@@ -123,6 +124,7 @@ def test_the_errors_are_misclassification_rates():
     )
 
 
+@pytest.mark.slow
 def test_the_edges_of_the_range():
     limits, far = teacher_thresholds(digits=20).values, teacher("1e12", digits=20)
     assert abs(mp.mpf(far.gibbs_error) * 10**12 - limits["gibbs_asymptote"]) < 1e-19
@@ -161,6 +163,7 @@ def test_the_dominant_branch_changes_at_the_transition():
     assert teacher(1, weights="binary", branch="perfect").overlap == 1
 
 
+@pytest.mark.slow
 def test_the_imperfect_branch_ends_as_a_square_root():
     spinodal = binary_threshold("spinodal")
     far, near, nearest = (

@@ -86,6 +86,7 @@ def test_symmetry_is_restored_on_cooling_just_below_capacity():
     ]
 
 
+@pytest.mark.slow
 def test_binary_instability_at_low_temperature():
     assert (
         instability(100, weights="binary", digits=7).to_dict()["alpha"]
@@ -101,6 +102,7 @@ def test_binary_weights_freeze():
     assert finite_temperature(2, 3, weights="binary").status == "bound"
 
 
+@pytest.mark.slow
 def test_an_unstable_frozen_state_is_not_passed_off():
     state = finite_temperature(2, 100, "1rsb", weights="binary", kappa=3)
     ground = ground_state(2, weights="binary", kappa=3)
@@ -108,6 +110,7 @@ def test_an_unstable_frozen_state_is_not_passed_off():
     assert state.free_energy == ground.energy
 
 
+@pytest.mark.slow
 def test_binary_one_step_against_a_plain_double_sum():
     """Past β*, where it still leads the frozen solution although its entropy is negative."""
     state = finite_temperature(2, 6, "1rsb", weights="binary", kappa=3, digits=12)

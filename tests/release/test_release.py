@@ -58,9 +58,9 @@ def test_a_public_name_takes_what_it_took(name):
     if SURFACE[name] is None:
         return
     old, now = SURFACE[name], pinned.parameters(thing)
-    for before, after in zip(old, now, strict=False):
-        if before[2] == repr(inspect.Parameter.empty):  # what had to be given may gain a default
-            after[2] = before[2]
+    # What had to be given may gain a default.
+    required = {name: default for name, _, default in old if default == repr(inspect.Parameter.empty)}
+    now = [[name, kind, required.get(name, default)] for name, kind, default in now]
     placed = [entry for entry in old if "POSITIONAL" in entry[1]]
     assert now[: len(placed)] == placed
     assert [entry for entry in old if entry not in now] == WIDENED.get(name, [])
