@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Two workers that each start a BLAS thread for every core slow each other several times over.
 test test-slow: export OPENBLAS_NUM_THREADS = 1
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadscope
+# The notebooks go first, so that the short tests fill the gaps at the end.
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadscope --no-loadscope-reorder
 
 .PHONY: demo test test-slow test-book lint lab notebooks pages tables experiments book benchmark benchmark-release robustness pins
 

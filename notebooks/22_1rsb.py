@@ -211,10 +211,10 @@ spherical
 # %%
 assert generic.expr == free_energy.free_energy(steps=1).expr
 assert spherical.expr == free_energy.spherical_free_energy(steps=1).expr
-assert all(step.check() for step in (*generic.steps, *spherical.steps))
-print(
-    f"{len(generic.steps)} steps to eq. (65) and {len(spherical.steps)} to eq. (69), all checked"
-)
+earlier = set(action.spherical_potential().steps)
+made = {*generic.steps, *spherical.steps} - earlier
+assert all(step.check() for step in made)
+print(f"{len(made)} steps in this chapter, all checked")
 
 # %% [markdown]
 # ## Where this stops

@@ -168,7 +168,7 @@ print("Sherrington–Kirkpatrick:", glass)
 cases = {
     rf"$\alpha = {load},\ \kappa = 0$": (full, "C0o-"),
     r"$\alpha = 14,\ \kappa = -1$": (
-        ground_state(14, "full", kappa=-1),
+        ground_state(14, "full", kappa=-1, digits=8),
         "C1s--",
     ),
     r"$\alpha = 100,\ \kappa = 3$": (

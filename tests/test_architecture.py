@@ -125,6 +125,7 @@ def test_there_is_one_lambdify_gateway():
 @pytest.mark.parametrize(
     "path", [path for path in FILES if ">>>" in (ROOT / path).read_text("utf-8")], ids=str
 )
+@pytest.mark.slow
 def test_docstring_examples(path):
     module = importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
     failed, attempted = doctest.testmod(module)

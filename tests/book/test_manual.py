@@ -50,7 +50,11 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("session", SESSIONS, ids=lambda session: session.splitlines()[0])
+@pytest.mark.parametrize(
+    "session",
+    [pytest.param(s, marks=[pytest.mark.slow] * ("rademacher derive" in s)) for s in SESSIONS],
+    ids=lambda session: session.splitlines()[0],
+)
 def test_console(session, run):
     play(session, run)
 

@@ -80,6 +80,7 @@ def test_a_corrupted_formula_fails_its_check(name):
     assert replace(record, claims=lambda: claims).check.outcome == "false"
 
 
+@pytest.mark.slow
 def test_a_misprint_that_is_none_fails_its_check():
     record = LEDGER["59"]
     claims = [replace(claim, printed=claim.corrected) for claim in record.built]

@@ -193,6 +193,7 @@ def test_branches_coexist_around_a_first_order_transition(hidden):
         solve(spinodal - nudge, hidden, "specialised", 8)
 
 
+@pytest.mark.slow
 def test_three_units_jump():
     # This solver's own values, which the slow tests confirm by another quadrature.
     assert {name: float(value) for name, value in thresholds(3, 4).items()} == {
