@@ -34,6 +34,7 @@ sphinx:
     nb_render_markdown_format: myst
     html_context:
       default_mode: auto
+    html_use_index: false
     html_show_sourcelink: false
     html_theme_options:
       navbar_persistent: []

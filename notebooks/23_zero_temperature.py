@@ -172,7 +172,8 @@ scaled.then(
 # ## The capacity
 #
 # As $\alpha$ comes down to the capacity, the samples constrain the weights ever more softly and $\chi\to\infty$. The
-# capacity is the $\alpha$ at which the coefficient of $1/\chi$ changes sign.
+# capacity is the $\alpha$ at which the coefficient of $1/\chi$ changes sign. At $\kappa < 0$ this RS value is [only an
+# upper bound](41_stability.ipynb#At-and-below-the-capacity).
 
 # %%
 soft = rs_step.then(rules.multiply, chi, name=r"\chi e").then(
@@ -188,7 +189,8 @@ print("capacity at κ = 0:", gardner.expr.subs(kappa, 0))
 # ## The 1RSB limit
 #
 # Now it is each cluster that shrinks to a point, $q_1\to1$, while different clusters stay apart. They are weighted by
-# $e^{-\beta x E}$, so $\beta x = \Omega\chi$ has to stay finite for more than one of them to count.
+# $e^{-\beta x E}$, so $\beta x$ has to stay finite for more than one of them to count. We hold $\chi = \beta(1 - q_1)$,
+# and a new variable $\Omega = \beta x/\chi$.
 
 # %%
 clusters = free_energy.spherical_free_energy(steps=1).then(
@@ -200,7 +202,7 @@ peaks
 # %% [markdown]
 # ### The logarithms of β cancel
 #
-# The two logarithms come from the two eigenvalues of the overlap matrix, and both eigenvalues shrink like $1/\beta$. So each
+# The two logarithms come from two of the eigenvalues of the overlap matrix, and both eigenvalues shrink like $1/\beta$. So each
 # term diverges by itself. We take them aside.
 
 # %%

@@ -185,7 +185,7 @@ curve = [ground_state(a, weights="binary", digits=6).rademacher for a in alphas]
 assert curve == sorted(curve, reverse=True)
 figure, (near, far) = plt.subplots(2, figsize=(4.8, 6.2))
 for axes in (near, far):
-    axes.plot([0.1, 0.833, *alphas], [1, 1, *curve], "C3")
+    axes.plot([0.1, 0.833, *alphas], [1, 1, *curve], "C0")
     axes.set(xlabel=r"$\alpha$")
 near.set(xlim=(0, 6), ylim=(0.3, 1.03), ylabel="Rademacher complexity $R$")
 far.set(xscale="log", yscale="log", ylabel="$R$")

@@ -384,7 +384,7 @@ slopes, touch = frozen_slopes(overlaps), float(frozen.order_parameters["q0"])
 assert min(slopes) > 0 and abs(frozen_slopes([touch])[0]) < 1e-10
 
 figure, axes = plt.subplots()
-axes.plot(overlaps, slopes, "C3.-")
+axes.plot(overlaps, slopes, "C0.-")
 axes.plot([touch, 1], [0, 0], "ko")
 axes.axhline(0, color="k", linewidth=0.5)
 axes.set(xlabel="$q$", ylabel="$D(q)$")

@@ -86,8 +86,9 @@ if len(own.ranges) > 1:
 show(ends, headings=[r"\chi \text{ from}", r"\text{to}"])
 
 # %% [markdown]
-# Here is the envelope in each range. Below $\chi = 2$, a field on the slope of the ramp slides up by $\chi$, unless it reaches the
-# margin first. Above it the slope is never worth stopping on, and the envelope is that of the step cost.
+# Here is the envelope in each range, in that order. Each starts by confining $\chi$, which leaves the formula as it is.
+# Below $\chi = 2$, a field on the slope of the ramp slides up by $\chi$, unless it reaches the margin first. Above it the
+# slope is never worth stopping on, and the envelope is that of the step cost.
 
 
 # %%

@@ -47,7 +47,14 @@ import sympy as sp
 from derivations import Tree, fold, show
 from derivations.stages import action, tree, zero_temperature
 from derivations.symbols import z
-from numerics import capacity, ground_state, plot_style, show_plot, table
+from numerics import (
+    capacity,
+    ground_state,
+    plot_style,
+    show_plot,
+    show_table,
+    table,
+)
 
 plt.rcParams.update(plot_style())
 wide = tree.potential()
@@ -136,7 +143,14 @@ show_plot(
 # complexity is set by the number of weights, however many units share them. These are the capacities with no margin.
 
 # %%
-table("tree", kappa=0, digits=6)
+rows = {}
+for entry in table("tree", kappa=0, digits=6):
+    rows.setdefault(entry.tree, {})[entry.ansatz] = entry.capacity
+ansatzes = ("rs", "1rsb", "2rsb", "full")
+show_table(
+    ["activation", *ansatzes],
+    [[name, *map(found.get, ansatzes)] for name, found in rows.items()],
+)
 
 # %% [markdown]
 # Annesi, Malatesta and Zamponi (arXiv:2410.06717) computed the capacity of this network at full RSB before us.

@@ -14,7 +14,8 @@
 # **Question.** [Each step of symmetry breaking](40_steps.ipynb) raises the energy a little more. What equations hold in the
 # limit of infinitely many steps, and what does their solution look like?
 #
-# **Equations.** None of the paper's. The results are replica-level, for spherical weights.
+# **Equations.** None of the paper's. The results are replica-level, for spherical weights. Here $V$ is the cost of a
+# stability, and $y$ is no label but the height of a step.
 
 # %% tags=["parameters"]
 # Parameters: change them, and run the chapter again.
@@ -63,14 +64,15 @@ rate.since(rate.first)
 # This is **Parisi's equation**. The heights $y_i$ of the steps have become a function $y(q)$, which is zero below a least
 # overlap $q_0$ and never falls.
 #
-# The volume term is a sum of one logarithm for each level. Write $\phi(q) = \chi + \int_q^1 y$, and treat a thin level alike.
+# The volume term is a sum of one logarithm for each level. Write $\phi(q) = \chi + \int_q^1 y$, and treat a thin level
+# alike. It adds $t\,v(\phi)$ to the energy.
 
 # %%
 volume = continuum.volume()
 volume.since(volume.first)
 
 # %% [markdown]
-# So the ground-state energy is the maximum, over $\chi$ and all rising $y(q)$, of
+# So the ground-state energy is the maximum, over $\chi$ and all $y(q)$ that never fall, of
 #
 # $$e = -\int_0^1 \frac{dq}{2\phi(q)} - \alpha f(0, 0).$$
 #
@@ -84,7 +86,7 @@ generator = continuum.generator()
 generator.since(rate)
 
 # %% [markdown]
-# $\mathcal L$ describes a field that diffuses as $q$ grows, with the drift $y f_h$ towards lower cost. Start it at
+# $\mathcal L$ describes a field that diffuses as $q$ grows, and is pushed at the speed $y f_h$ towards lower cost. Start it at
 # $h = 0$, and call its law $P(q, h)$. Then the change of $f(0, 0)$ is the average $\int P g\,dh$, at whichever $q$ we take
 # it. This requires $\int g\,\partial_q P\,dh = \int P\,\mathcal L g\,dh$ for every $g$. We integrate by parts: that is, we
 # subtract the derivative of a flux $J$, chosen so that no derivative of $g$ is left. Below, $A$ is $P\,\mathcal L g$ and
@@ -100,7 +102,7 @@ forward.since(generator)
 #
 # ## Stationarity
 #
-# Now change $y$ near one $q$. Parisi's equation passes this to $f$ as
+# Now change $y$ near one $q$. Parisi's equation passes this to $f$ at the rate $\rho$:
 
 # %%
 response = continuum.response()
@@ -114,16 +116,18 @@ response
 #
 # ## Marginal stability
 #
-# Where $y$ rises on a whole interval, this holds at each $q$ of it, so we may differentiate. The average of a quantity grows
-# with $q$ by the average of $\partial_q + \mathcal L$ applied to it. `drift` works that out by the chain rule, with $\partial_q f_h$
-# taken from Parisi's equation. The terms with $f_{hhh}$ and $y$ cancel.
+# Where $y$ rises on a whole interval, this holds at each $q$ of it, so we may differentiate. The average of a quantity
+# grows with $q$ by the average of $\partial_q + \mathcal L$ applied to it. We call that the quantity's *drift*. The chain
+# rule gives it: the folded steps move $h$ by $u$, or $q$ by $t$, under the same name, and differentiate, with
+# $\partial_q f_h$ taken from Parisi's equation. The terms with $f_{hhh}$ and $y$ cancel.
 
 # %%
-grown = continuum.drift(response)
+grown = continuum.growth()  # the drift of the response
 grown.since(generator, response, folded=True)
 
 # %% [markdown]
-# Divide the derivative of the condition by that of its left side.
+# So the two sides of the condition grow with $q$ at the rates $A = v'(\phi)$ and $\alpha\,\mathbb E B$, where $B$ is the
+# line above. Let $\lambda = 1 - \alpha B/A$.
 
 # %%
 replicon = continuum.marginality()
@@ -133,7 +137,7 @@ replicon.since(grown, volume)
 # %% [markdown]
 # The average of $\lambda$ is the [replicon](41_stability.ipynb), and we have shown that it vanishes wherever $y$ rises. This is
 # **marginal stability**. With finitely many steps the innermost replicon is $-\infty$. In the limit, the solution sits exactly on the
-# edge of stability, at every overlap at once.
+# edge of stability, at every overlap that occurs.
 #
 # ## The solution
 #
@@ -149,7 +153,7 @@ rows += [("χ", f"{point['chi']:.5f}"), ("q₀", f"{point['q0']:.4f}")]
 show_table(["quantity", "value"], [*rows, ("y(q₀)", f"{point['y'][0]:.3f}")])
 
 # %% [markdown]
-# The steps close in on this energy from below, as the fourth power of their number. Their own limit, from separate code with up to
+# The steps close in on this energy from below, with a gap that falls as $k^{-4}$. Their own limit, from separate code with up to
 # twenty steps, is $0.31055700558 \pm 10^{-11}$. The same solver also gives the ground state of the
 # [Sherrington–Kirkpatrick model](60_spin_glass.ipynb), for which 0.763166726566547 is published (arXiv:0801.1756, second-hand).
 
@@ -168,7 +172,7 @@ print("Sherrington–Kirkpatrick:", glass)
 cases = {
     rf"$\alpha = {load},\ \kappa = 0$": (full, "C0o-"),
     r"$\alpha = 14,\ \kappa = -1$": (
-        ground_state(14, "full", kappa=-1, digits=8),
+        ground_state(14, "full", kappa=-1, digits=10),
         "C1s--",
     ),
     r"$\alpha = 100,\ \kappa = 3$": (
@@ -198,10 +202,10 @@ show_plot(
 #
 # **At large margins of either sign it has a flat part.** Just above $q_0$ a free $y$ would fall, which no Parisi matrix
 # allows. So it stays level, and then jumps again. The overlaps between the two jumps never occur: their distribution has a
-# gap. There the replicon is positive, and `status` tests that no further step would gain. This is also why the search with
-# $k$ steps meets higher maxima at such margins, with a $y$ that falls. We found a flat part at $\kappa = 3$ for
-# $\alpha = 100$ and $10^8$; at $\kappa = -2$ from the capacity to $\alpha = 400$; and at $\kappa = -1.5$ just above the
-# capacity. We found none for $\kappa$ from $-1$ to 1.5.
+# gap. There the replicon need not vanish. It changes sign along the stretch, and `status` tests that no further step would
+# gain. A search with $k$ steps sees the same thing: at such margins it finds higher values with a $y$ that falls, and must
+# pass them over. We found a flat part at $\kappa = 3$ for $\alpha = 100$ and $10^8$; at $\kappa = -2$ from the capacity to
+# $\alpha = 400$; and at $\kappa = -1.5$ just above the capacity. We found none for $\kappa$ from $-1$ to 1.5.
 #
 # ## A sum rule, and the sign of the margin
 #
@@ -224,27 +228,27 @@ factored = -(phi + q * y) * replicon.expr / phi**2
 change.then(rules.write_as, factored)
 
 # %% [markdown]
-# Where $y$ rises, $\lambda$ averages to zero. Where $y$ is constant, so is $\phi + qy$, and $\mathbb E\lambda/\phi^2$ is the
-# derivative of the stationarity condition, which holds at both ends of the stretch. Below $q_0$ it holds at one end only, and what
-# is left cancels $M$ at $q = 0$. So $\mathbb E M = 0$ at $q = 1$.
+# Where $y$ rises, $\lambda$ averages to zero. Where $y$ is constant, so is $\phi + qy$, and $\mathbb E\lambda/\phi^2$ is
+# twice the derivative of the stationarity condition, which holds at both ends of the stretch. Below $q_0$ it holds at one
+# end only, and what is left cancels $M$ at $q = 0$. So $\mathbb E M = 0$ at $q = 1$.
 #
-# There we know $f$. It is constant, except on the share $p$ of the samples that are pushed on to the margin. Below, $A$ is $M$ on the
-# others, $B$ is its average on these, and $F = \mathbb E f_h$ is the mean force. The kink of $f$ adds nothing, since
-# $\mathbb E f_{hh}^2$ would be infinite if the field had weight there.
+# There we know $f$. It is 0 or $-1$, except on the share $p$ of the samples that are pushed on to the margin. Below, $A$
+# is $M$ on the others, $B$ is its average on these, and $F = \mathbb E f_h$ is the mean force. The kink of $f$ adds
+# nothing to $\mathbb E f_{hh}$, since $\mathbb E f_{hh}^2$ would be infinite if the field had weight there.
 
 # %%
 continuum.contacts().since(balance, folded=True)
 
 # %% [markdown]
-# That is, $\alpha p = 1 - \kappa\chi\alpha F$, with $F > 0$.
-# Marginal stability needs $\alpha p \le 1$, because those samples alone give
-# $\alpha\chi^2\,\mathbb E f_{hh}^2 = \alpha p$. So there are three cases.
+# That is, $\alpha p = 1 - \kappa\chi\alpha F$, with $F > 0$. Marginal stability needs $\alpha p \le 1$, because those
+# samples alone give $\alpha\chi^2\,\mathbb E f_{hh}^2 = \alpha p$. The fields that close in on the kink as $q\to1$ must
+# supply the rest. So there are three cases.
 #
 # | margin | samples on it | $\chi$ | $y$ near $q = 1$, measured |
 # |---|---|---|---|
 # | $\kappa > 0$ | fewer than $d$ | positive | $(1 - q)^{-1/2}$ |
 # | $\kappa = 0$ | $d$ | positive | $(1 - q)^{-1/2}$ |
-# | $\kappa < 0$ | $d$ | 0 | $(1 - q)^{-0.71}$ |
+# | $\kappa < 0$ | $d$ | 0 | about $(1 - q)^{-0.7}$ |
 #
 # At a negative margin the record gives $\chi = 0$ on the strength of this argument. The steeper power is the one that the capacity
 # has too: the samples that are not given up are *jammed*.

@@ -139,9 +139,10 @@ show_table({"α": ".0f", "√α·(C − √α·R)": ".5f", "D": ".5f"}, rows)
 # ## The stabilities
 #
 # A sample's *stability* $z = y\,w\cdot x/\sqrt d$ says how far on the right side it lies. At $q = 1$, the forward equation
-# gives the law of the field $h$ that a sample would have if the weights ignored it. If $h$ is less than $\sqrt{2\chi}$
-# below the margin, it pays to push the sample on to the margin. Otherwise $z = h$. So the law of $z$ has three parts: the
-# errors, then a gap, and a share exactly on the margin with the rest above it. `stabilities` gives them for any ansatz.
+# gives the law of the field $h$ before the last push: a Gaussian, reweighted by the states that suit this sample. If $h$
+# is less than $\sqrt{2\chi}$ below the margin, it pays to push the sample on to the margin. Otherwise $z = h$. So the law
+# of $z$ has three parts: the errors, then a gap, and a share exactly on the margin with the rest above it. `stabilities`
+# gives them for any ansatz.
 
 # %%
 laws = {a: stabilities(load, a, kappa=margin) for a in ("rs", "1rsb", "full")}
@@ -217,9 +218,9 @@ show_plot(
 )
 
 # %% [markdown]
-# The small systems already avoid the stretch just below the margin. They have more errors than the limit, as
-# [their energies](43_experiments.ipynb) do, and the errors lie where full RSB puts them: well inside the gap that RS predicts. They are
-# far too small to tell 1RSB from full RSB.
+# The small systems already avoid the stretch just below the margin. They have more errors than the limit, as [their
+# energies](43_experiments.ipynb) do, and many of the errors lie where full RSB puts them: inside the gap that RS predicts.
+# The share on the margin is not drawn. They are far too small to tell 1RSB from full RSB.
 #
 # ## Exercise
 #

@@ -77,19 +77,12 @@ def measured(our, their):
 
 
 def compared(rows):
-    return show_table(
-        {
-            "quantity": "",
-            "theirs": "",
-            "ours": "",
-            "digits": ".1f",
-            "units": ".2f",
-        },
-        [
-            (label, their, our[: len(their) + 2], *measured(our, their))
-            for label, (our, their) in rows.items()
-        ],
-    )
+    cells = []
+    for label, (our, their) in rows.items():
+        cells.append((label, their, *measured(our, their)))
+        cells.append(("ours", our[: len(their) + 2], None, None))
+    columns = {"quantity": "", "value": "", "digits": ".1f", "units": ".2f"}
+    return show_table(columns, cells)
 
 
 def worst(rows):

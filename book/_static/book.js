@@ -1,6 +1,6 @@
 // What the theme leaves to do: folded formulas, links into folds, search results, and the drawers on a phone.
 
-const LEAST_SCALE = 0.55; // of a formula that shrinks to fit; beyond that it scrolls
+const LEAST_SCALE = 0.62; // of a formula that shrinks to fit; beyond that it scrolls
 
 function keepLegible(root) {
   for (const drawn of root.querySelectorAll("div.math mjx-container > svg"))

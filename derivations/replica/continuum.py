@@ -31,6 +31,7 @@ __all__ = [
     "drift",
     "forward",
     "generator",
+    "growth",
     "height",
     "phi",
     "marginality",

@@ -22,7 +22,7 @@ def aligned(rows: Sequence[Sequence[str]], gap: int = GAP) -> str:
 
 
 def _cell(text: str, tag: str) -> str:
-    breaks = any(len(word) > _LONG for word in text.split())
+    breaks = any(len(word) > _LONG and not word.isidentifier() for word in text.split())
     style = (
         "; overflow-wrap: anywhere"
         if breaks

@@ -49,7 +49,7 @@ MEASURE = r"""phone => {
         const sticksOut = box.right > edge + 1 || box.width > (frame?.width ?? Infinity) + 1;
         if (sticksOut && !((phone || drawn.matches("table")) && scrolls(drawn.parentElement)))
             problems.push(`too wide (${Math.round(box.width)}px): ` + words(drawn.parentElement));
-        if (frame && box.width && box.width < (phone ? 0.54 : 0.9) * drawn.width.baseVal.value)
+        if (frame && box.width && box.width < (phone ? 0.61 : 0.9) * drawn.width.baseVal.value)
             problems.push("too small: " + words(drawn.parentElement));
     }
     for (const table of article.querySelectorAll("table:has(thead)")) {
