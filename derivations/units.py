@@ -216,4 +216,4 @@ def _by_quadrature(unit: sp.Expr) -> type[Kernel]:
     )
 
 
-copyreg.pickle(_OfAUnit, lambda kernel: (_by_quadrature, (kernel.unit,)))
+copyreg.pickle(_OfAUnit, lambda kernel: (_by_quadrature, (kernel.unit,)))  # type: ignore[arg-type, return-value]
