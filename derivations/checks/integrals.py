@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import combinations_with_replacement, count, pairwise, product
+from operator import mul
 from typing import Any, NamedTuple
 
 from derivations.checks import scans
@@ -335,4 +336,4 @@ def _moved(rule: Nodes, left: Any, right: Any) -> Nodes:
 
 
 def _dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
-    return sum([p * q for p, q in zip(left, right, strict=False)])
+    return sum(map(mul, left, right))
