@@ -122,6 +122,7 @@ def test_what_may_be_meant_otherwise_is_undecided(line):
     assert outcomes(line) == ["undecided"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("declaration", "line"),
     [
@@ -293,6 +294,7 @@ def test_check_line_takes_latex():
     assert "two readings" in check_line("1/2x", 49).method
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_an_expansion_is_sympys(seed):
     draw, t = random.Random(seed), series.small

@@ -108,6 +108,7 @@ def test_the_potential_is_the_one_of_the_textbooks():
     assert sp.expand(rest.xreplace(hats) - expected) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "limits", [[(a, 1, r), (b, 1, r)], [(a, 1, b - 1), (b, 1, r)], [(b, a + 1, r), (a, 1, r)]]
 )
@@ -208,6 +209,7 @@ def test_decoupling_leaves_a_square_loss_alone():
     assert rules.hubbard_stratonovich(loss + sp.exp(sp.Sum(spin[a], (a, 1, r)) ** 2), xi0).has(loss)
 
 
+@pytest.mark.slow
 def test_two_conjugates_beside_a_pole():
     expr = -M / 2 + q0 * c / 2 + c / (2 * (1 + c - M)) - sp.log(1 + c - M) / 2
     assert sp.simplify(rules.extremise(expr, c, M) - q0 / (2 - 2 * q0) + sp.log(1 / (1 - q0)) / 2) == 0

@@ -32,12 +32,14 @@ def test_the_covariance():
     assert large_alpha.for_perceptron(gaussian_field.potential().expr).has(large_alpha.gaussian_term().expr)
 
 
+@pytest.mark.slow
 def test_a_gap_below_one_leaves_no_trace_for_ising_spins():
     cold = {q1: 1 - chi / beta, x: scaled_sizes(1)[0] / beta}
     gapped = routes.unaveraged(gaussian_field.ising(1).expr.subs(cold))
     assert gaussian_field.aligned.route(gapped, gaussian_field.ising_nest(1).expr, beta)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", range(4))
 def test_the_continuous_functional_holds_every_number_of_steps(steps):
     functional = gaussian_field.spherical_maximum(0).then(continuous.as_profile).expr
@@ -75,6 +77,7 @@ def test_finitely_many_steps_diverge(steps):
     assert sp.limit(rest, chi, 0) == sp.oo
 
 
+@pytest.mark.slow
 def test_the_matched_functional_is_the_limit_of_the_whole_one():
     matched = growth.cut_off(1).expr
     assert growth.matches_one_step(matched)
@@ -82,6 +85,7 @@ def test_the_matched_functional_is_the_limit_of_the_whole_one():
         assert growth.matches_one_step(matched + term / 100).outcome == "false"
 
 
+@pytest.mark.slow
 def test_the_erratum():
     record = LEDGER["30"]
     equation, conclusion = record.findings

@@ -74,6 +74,7 @@ def test_two_overlaps_that_meet_leave_one_step_fewer(derive, steps, level):
     assert plain(merged - derive(steps - 1).expr.subs(q0, q0 / 2)) != 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("merge", ["equal overlaps", "equal exponents"])
 def test_two_steps_reduce_to_one_at_zero_temperature(merge):
     y1, y2 = scaled_sizes(2)

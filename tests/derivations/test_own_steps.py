@@ -46,6 +46,7 @@ def _random_cost(seed):
     return sp.Piecewise(*zip(formulas, [*(z < edge for edge in edges), True], strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [*range(6), *(pytest.param(k, marks=pytest.mark.slow) for k in range(6, 60))]
 )

@@ -165,6 +165,7 @@ def test_take_limit(seed):
     )
 
 
+@pytest.mark.slow
 @seeds(3)
 def test_replica_limit(seed):
     draw = random.Random(seed)
@@ -229,6 +230,7 @@ def test_rules_that_keep_an_average(name, seed):
     )
 
 
+@pytest.mark.slow
 @seeds(2)
 @pytest.mark.parametrize("rule", [rules.expand_logarithms, rules.separate_logarithms], ids=repr)
 def test_logarithms_whatever_the_signs(rule, seed):
@@ -251,6 +253,7 @@ def test_logarithms_whatever_the_signs(rule, seed):
     most([product for product in products if sp.log(product).func == sp.log and product.is_Mul], judge, 0.6)
 
 
+@pytest.mark.slow
 @seeds(2)
 def test_solving_and_extremising(seed):
     draw = random.Random(seed)
@@ -282,6 +285,7 @@ def test_solving_and_extremising(seed):
     most([fraction(draw) * bend + fraction(draw) * t for bend in bends], stationary, 0.25)
 
 
+@pytest.mark.slow
 @seeds(2)
 def test_minima_and_pieces(seed):
     draw = random.Random(seed)
@@ -301,6 +305,7 @@ def test_minima_and_pieces(seed):
     most([(step_in(draw, z) + fraction(draw) * step_in(draw, z)).subs(s, 1) for _ in range(4)], judge, 0.5)
 
 
+@pytest.mark.slow
 @seeds(2)
 def test_parisi_matrices_in_plain_matrix_expressions(seed):
     draw = random.Random(seed)
@@ -360,6 +365,7 @@ def test_a_gaussian_mass_keeps_its_digits_in_either_tail(seed):
         assert abs(sp.lambdify((s, t), GaussianMass(s, t), module)(lower, upper) / exact - 1) < 1e-11
 
 
+@pytest.mark.slow
 @seeds(2)
 def test_the_chain_from_a_power_to_a_power(seed):
     """Replicate, decouple and factorise, in a reader's own names. Each step is checked by writing it out."""

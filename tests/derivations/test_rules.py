@@ -271,6 +271,7 @@ def test_the_average_over_the_data_in_plain_sympy():
     assert not step.expr.has(X_) and step.check()
 
 
+@pytest.mark.slow
 def test_values_that_plain_sympy_gets_wrong():
     peak = GaussianAverage(sp.exp(-5000 * (xi0 - 5) ** 2), xi0)
     step = Line("I", peak).then(rules.integrate_gaussian, xi0)
@@ -286,6 +287,7 @@ def test_values_that_plain_sympy_gets_wrong():
     assert sp.limit(H(1 / sp.sqrt(1 - q0)), q0, 1, "-") == 0
 
 
+@pytest.mark.slow
 def test_nested_averages_have_values():
     nested = GaussianAverage(GaussianAverage(sp.cos(xi0 + u), u) ** 2, xi0)
     assert abs(nested.evalf() - (sp.exp(-1) + sp.exp(-3)) / 2) < 1e-15

@@ -292,6 +292,7 @@ def eq55(noise):
     return LabelAverage(E(sp.log(sample), xi0), y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("equation", "line", "outcome"),
     [
@@ -312,6 +313,7 @@ def test_a_verdict_does_not_rest_on_what_is_easy_to_evaluate(equation, line, out
     assert check_line(line, equation).outcome == outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cap", [12, 15, 50, 1000])
 def test_a_branch_with_no_visible_effect_does_not_pass(cap):
     assert not check_line(eq72(H(sp.sqrt(2 * chi) - sp.Min(kappa, cap))), 72)

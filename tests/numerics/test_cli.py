@@ -67,12 +67,14 @@ def test_bad_usage_gets_one_line(run, arguments):
     assert (status, out, err.count("\n")) == (2, "", 1)
 
 
+@pytest.mark.slow
 def test_no_solution_exits_with_one(run, rederive):
     rederive.setattr("numerics.engine.continuation._MOST_LEGS", 1)
     status, out, err = run("energy", "--alpha", "1e6")
     assert (status, out, err.count("\n")) == (1, "", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["--help"], ["energy", "--help"], ["energy", "--alpha", "-1"]])
 def test_help_and_refusals_do_not_import_sympy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "numerics", *arguments]
@@ -182,6 +184,7 @@ def test_a_record_lists_text():
     assert repr(record).splitlines()[0] == r"columns  mean radius  'a\nb'  ''  'c  d'"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
 @pytest.mark.parametrize("arguments", ["--help", "table", "table constant --json"])

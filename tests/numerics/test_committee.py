@@ -30,6 +30,7 @@ def eigenvalues(solution, hidden):
     return diagonal - off_diagonal, diagonal + (hidden - 1) * off_diagonal
 
 
+@pytest.mark.slow
 def test_two_units_match_an_earlier_independent_program():
     # Model-written, run once, and good to one unit in the last place.
     found = solve(Fraction(3), 2, None, 8)
@@ -100,6 +101,7 @@ def tensor_averages(hidden, across, along, step=0.2):
     return np.array([prior, xlogy(p, p).sum(axis=0) @ weight, (1 - (p**2).sum(axis=0)) @ weight])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hidden", "alpha", "branch"),
     [(2, 3, None), (2, 3, "unspecialised"), pytest.param(3, 12, None, marks=slow)],

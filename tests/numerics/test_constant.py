@@ -24,6 +24,7 @@ PERCEPTRON = sp.Lambda(q, large_alpha.covariance().expr)
 mp = context(120)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["arb", "mpmath"])
 @pytest.mark.parametrize(("weights", "expected"), CONSTANTS)
 def test_reference_values(weights, expected, engine):

@@ -83,6 +83,7 @@ def _shifted_edges(function):
     return lambda expr: function(expr).subs(symbols.kappa, symbols.kappa + sp.Rational(1, 5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ansatz", ["rs", "1rsb"])
 @pytest.mark.parametrize("what", ["determinant", "envelope"])
 def test_altering_a_rule_changes_the_number(rederive, ansatz, what):
@@ -172,6 +173,7 @@ def test_collapse_onto_rs_is_an_error(rederive):
         ground_state(4, "1rsb")
 
 
+@pytest.mark.slow
 def test_a_quadrature_that_does_not_converge_is_an_error(monkeypatch):
     from numerics.engine.compile import gateway
 
@@ -215,6 +217,7 @@ def test_callers_precision_is_neither_read_nor_changed():
     assert found == expected
 
 
+@pytest.mark.slow
 def test_different_solvers_at_once():
     calls = [
         partial(ground_state, 5, "2rsb", digits=12),

@@ -33,6 +33,7 @@ def evaluated(steps, point, precision=DOUBLE, hessian=False):
     return RecursiveSystem(ground_state_functional(f"{steps}rsb")).evaluate(point, MODEL, precision, hessian)
 
 
+@pytest.mark.slow
 def test_the_sweeps_agree_with_nested_quadrature_of_sympys_derivatives():
     functional, point = ground_state_functional("2rsb"), [0.4, 0.7, 1.5, 0.2, 0.45]
     at = dict(zip([*functional.variables, *functional.parameters], [*point, 3.0, 0.5], strict=True))
@@ -51,6 +52,7 @@ def test_the_hessian_is_the_derivative_of_the_gradient():
         assert (above - below) / (2 * step.sum()) == pytest.approx(row, rel=1e-5, abs=1e-8 * abs(row).max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", range(5))
 def test_equal_exponents_leave_one_step_fewer(level):
     ys, qs = [1, 2, 4, 9, 30], [0.3, 0.6, 0.8, 0.9, 0.97]
@@ -146,6 +148,7 @@ def test_twelve_steps_improve_on_eight(alpha, kappa):
     assert 0 < twelve - eight < (eight - one) / 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kappa, published", reference.STOJNIC_TWO_STEP)
 def test_capacity(kappa, published):
     one, two, three = (capacity(ansatz, kappa=kappa, digits=10) for ansatz in ("1rsb", "2rsb", "3rsb"))
@@ -175,6 +178,7 @@ def test_energy_between_the_capacities():
     assert ground_state("12.31", "1rsb", kappa=-1).energy == 0 < near < further
 
 
+@pytest.mark.slow
 def test_full_rsb():
     found = ground_state(4, "full")
     assert (found.to_dict()["energy"], found.digits, found.status) == (reference.FULL_RSB_AT_4, 6, "stable")

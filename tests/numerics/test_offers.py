@@ -78,6 +78,7 @@ def test_every_combination_has_an_offer_or_a_reason():
     assert {offers.reason_against(combination) for combination in REFUSED} == {row.reason for row in REFUSALS}
 
 
+@pytest.mark.slow
 def test_what_is_not_offered_is_refused_with_its_reason():
     for combination in REFUSED:
         if (combination.quantity, combination.loss) == ("free_energy", "tree"):
@@ -143,6 +144,7 @@ def test_equal_models_get_equal_answers(named, spelt):
     assert numbers(one) == numbers(other) and one.search != "annealing"
 
 
+@pytest.mark.slow
 def test_a_spelt_step_has_the_limits_of_the_named_one():
     spelt = numerics.ground_state("1e6", cost="Heaviside(-z)", digits=8, certify=True)
     assert numbers(spelt) == numbers(numerics.ground_state("1e6", digits=8, certify=True))
@@ -190,6 +192,7 @@ def test_the_postulated_replicon_of_a_spectrum_is_negative_where_one_step_gains(
     assert state(8, "rs").status == "bound" and state(8, "1rsb").energy > state(8, "rs").energy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("alpha", "margin"), [(8, "-1/2"), (4, "1")])
 def test_the_postulated_replicon_is_that_of_independent_data_for_their_spectrum(alpha, margin):
     nodes, weights = zip(*marchenko_pastur(alpha)[1:], strict=True)
@@ -202,6 +205,7 @@ def test_the_postulated_replicon_is_that_of_independent_data_for_their_spectrum(
     assert (general > 0) == (direct > 0) == (margin == "1") and abs(general - direct) < 1e-8
 
 
+@pytest.mark.slow
 def test_the_replicon_of_a_record():
     """At Gardner's capacity it is 1 − αP, with the share P = H(−κ) of the samples on the margin."""
     record = numerics.capacity("rs", kappa="1/2")

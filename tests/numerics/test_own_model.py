@@ -198,6 +198,7 @@ def test_the_frozen_state_is_the_plain_one(values, options, cost, start):
     assert point == pytest.approx([beta, *rest], rel=2e-3)
 
 
+@pytest.mark.slow
 def test_at_no_margin_only_the_ratios_of_the_weights_matter():
     small, large = (capacity(weights=values) for values in ("ternary", "-30,0,30"))
     assert small.capacity == large.capacity > capacity(weights="binary").capacity
@@ -307,6 +308,7 @@ def test_the_square_cost_is_solved_at_its_capacity(alpha, kappa):
     assert ground_state(alpha, cost="square", kappa=kappa).energy == 0
 
 
+@pytest.mark.slow
 def test_discrete_weights_start_from_their_counting_entropy():
     hot = finite_temperature("1e-6", 1, weights="-2,0,1", digits=8)
     assert (
@@ -348,6 +350,7 @@ def test_a_truncated_moment_is_its_integral(engine, square, linear):
         assert abs(found / exact - 1) < 10.0 ** (4 - ops.digits)
 
 
+@pytest.mark.slow
 def test_an_activation_with_a_spectrum_stores_up_to_its_capacity_however_often_it_is_asked():
     model = {"activation": "sign(Abs(z - 0.2) - 0.4)", "labels": "plus", "spectrum": "orthogonal"}
     edge = float(capacity("rs", **model, digits=6).capacity)

@@ -215,6 +215,7 @@ def test_small_eigenvalues_that_are_not_round_off_are_kept():
         assert len(read_eigenvalues([-1.1e-07, 2.38419e-07, 1.66717, 17.7136])) == 2
 
 
+@pytest.mark.slow
 def test_keep_small(saved, run):
     path, model = saved("1e-20\n1\n2\n30\n"), {"kappa": 0.5, "digits": 8}
     with pytest.warns(Notice, match="--keep-small"):

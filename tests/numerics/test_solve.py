@@ -58,12 +58,14 @@ def test_sherrington_kirkpatrick_at_one_step(start):
     assert (found.kind, str(found.value)) == ("maximum", "-0.7719850065")
 
 
+@pytest.mark.slow
 def test_a_kink_in_the_inner_average():
     inner = E(sp.exp(y * abs(FIELD.subs({q1: 1, h: 0}))), u)
     found = solve(Functional(y * (q0**2 - 1) / 4 + E(sp.log(inner), z) / y, [y, q0]), digits=6)
     assert (found.kind, str(found.value)) == ("minimum", "0.765259")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("order", "value"), [(3, "1.171674779"), (4, "1.26860968945080902799710894789")])
 def test_a_solution_at_the_end_of_a_range(order, value):
     found = solve(Functional(P_SPIN / 2, [chi, y, q0]), {"p": order}, digits=len(value) - 1)
@@ -94,6 +96,7 @@ def test_a_survey_says_what_else_it_found():
     assert pickle.loads(pickle.dumps(found)) == found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("envelope", "options"),
     [
@@ -120,6 +123,7 @@ def test_our_own_functionals(ansatz):
     assert (found.value, found.rademacher) == (ours.energy, ours.rademacher)
 
 
+@pytest.mark.slow
 def test_our_own_saddle_and_piecewise_functional():
     found = solve(formulate(Model(prior=BINARY), "rs", "free_energy"), {"alpha": 0.5, "kappa": 0, "beta": 2})
     assert (found.kind, found.entropy) == ("saddle", finite_temperature(0.5, 2, weights="binary").entropy)
@@ -246,6 +250,7 @@ def test_bad_input(arguments, message):
         solve(*arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("functional", "cause"),
     [(Functional(sp.exp(q), [q]), "without bound"), (Functional((q + m - 1) ** 2, [q, m]), "flat")],

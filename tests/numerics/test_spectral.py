@@ -25,6 +25,7 @@ def independent_entries(alpha):
     )
 
 
+@pytest.mark.slow
 def test_reference_values():
     orthogonal = {"spectrum": "orthogonal", "kappa": "1/2"}
     assert ground_state(3, "rs", **orthogonal).to_dict()["energy"] == known.ORTHOGONAL_RS_ENERGY_AT_3_HALF
@@ -47,6 +48,7 @@ def test_marchenko_pastur_gives_the_iid_ground_state(ansatz, alpha, kappa):
     assert abs(general.value / ground_state(alpha, ansatz, weights=weights, kappa=kappa).energy - 1) < 1e-12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ansatz", "kappa"), [("rs", "1"), ("1rsb", "-1"), ("frozen", "0.5")])
 def test_marchenko_pastur_gives_the_iid_capacity(ansatz, kappa):
     weights = "binary" if ansatz == "frozen" else "spherical"
@@ -55,6 +57,7 @@ def test_marchenko_pastur_gives_the_iid_capacity(ansatz, kappa):
     assert abs(general.value / expected - 1) < 1e-12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ansatz", "row"), [("rs", 2), ("1rsb", 5)])
 def test_the_sphere_ignores_the_spectrum_only_at_zero_margin(ansatz, row):
     wide = ["0.01", 1, 30]
@@ -184,6 +187,7 @@ def test_wide_spectra_satisfy_the_bounds_of_their_extreme_eigenvalues(spectrum, 
     assert lower < found < float(alpha) * math.erfc(-float(kappa) / 2**0.5) / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ansatz", ["rs", "1rsb"])
 def test_zero_margin_with_a_condition_number_of_a_million(ansatz):
     wide = ground_state(10000, ansatz, spectrum=np.arange(1, 101) ** -3.0, digits=25).to_dict()
@@ -241,6 +245,7 @@ def test_the_energy_rises_smoothly_where_the_branch_from_large_alpha_folds(kappa
     )
 
 
+@pytest.mark.slow
 def test_far_down_in_the_margin_marchenko_pastur_gives_the_maximum_that_a_survey_finds():
     """An own model has no multipliers, and is searched on a grid."""
     surveyed, model = (

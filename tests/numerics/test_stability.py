@@ -38,6 +38,7 @@ def frozen_state(ratio, margin=0):
     return {"alpha": Fraction(ratio), "kappa": Fraction(margin), "q0": q, "q0_hat": field, "beta": cold}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weights", ["spherical", "binary"])
 @pytest.mark.parametrize(("steps", "level"), [(0, 0), (1, 0), (1, 1)])
 def test_replicon_against_the_recursion_on_a_grid(weights, steps, level):
@@ -140,6 +141,7 @@ def test_the_line_in_the_satisfiable_phase():
     assert [ground_state(line * k, "rs", kappa=-1).status for k in (0.9999, 1.0001)] == ["stable", "bound"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("conjugate", [0.7, 5.0])
 def test_gain_against_finite_differences(conjugate):
     state = frozen_state(2)
@@ -189,11 +191,13 @@ def test_rs_is_not_stable_beyond_the_capacity_with_a_step():
     assert [(state.energy, state.status) for state in found] == [(0, "stable"), (0, "bound"), (0, "bound")]
 
 
+@pytest.mark.slow
 def test_a_thermal_energy_below_the_ground_state_is_not_stable():
     few, many = (finite_temperature(ratio, 1000, **THREE_CUTS) for ratio in (2, 6))
     assert many.energy < 0.18 and (few.status, many.status) == ("stable", "bound")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("beta", ["1.92", "1.95"])
 def test_the_sphere_can_split_where_its_replicon_is_positive(beta):
     rs, broken = (finite_temperature(100, beta, ansatz, kappa=3, digits=12) for ansatz in ("rs", "1rsb"))
@@ -203,6 +207,7 @@ def test_the_sphere_can_split_where_its_replicon_is_positive(beta):
     assert rs.status == own.status == ("bound" if beta == "1.95" else "stable")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ratio", "expected"), [(19, "bound"), (22, "stable")])
 def test_binary_weights_of_another_size_lose_to_the_same_finite_step(ratio, expected):
     assert ground_state(ratio, weights="-0.5,0.5", kappa="1.5", digits=3).status == expected
@@ -219,6 +224,7 @@ def test_the_gain_on_the_sphere_against_finite_differences():
     assert abs(gain * 0.3**2 + (high - low) / 2e-3) < 1e-6
 
 
+@pytest.mark.slow
 def test_rs_is_not_stable_between_two_capacities_that_nearly_meet():
     rs, broken = (
         Fraction(capacity(a, kappa="-1e-5", digits=25).to_dict()["capacity"]) for a in ("rs", "1rsb")

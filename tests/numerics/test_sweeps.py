@@ -173,6 +173,7 @@ def test_checkpoints_do_not_rewrite_the_file_for_every_point(troubles, tmp_path,
     assert writes[-1] == 1001 and len(writes) < 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
 def test_a_plot_has_its_data_beside_it(troubles, tmp_path, suffix, start):
     plot, data = tmp_path / f"c.{suffix}", tmp_path / "c.csv"
@@ -338,6 +339,7 @@ def test_only_a_file_of_its_own_is_written(solved, folder):
     assert not solved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("out", ["c.csv", "c.json", "c.svg"])
 @pytest.mark.parametrize("again", [{"force": True}, {}])
 def test_an_older_result_stands_until_a_sweep_is_finished(solved, folder, monkeypatch, out, again):

@@ -123,6 +123,7 @@ def test_the_entries_agree_with_outside_values():
         assert float(capacity(ansatz="1rsb", kappa=kappa)) == pytest.approx(value, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_tables_agree_with_each_other():
     for entry in EVERY:
         if entry.get("rademacher"):

@@ -97,6 +97,7 @@ def test_fifty_digits_solve_the_textbook_equations(alpha, weights):
     assert all(abs(mp.mpf(ours) / theirs - 1) < 2e-49 for ours, theirs in pairs)
 
 
+@pytest.mark.slow
 def test_the_spinodal_is_the_largest_alpha_on_the_textbook_curve():
     low = mpmath.MPContext()
     low.dps = 35

@@ -45,6 +45,7 @@ def test_corners(weights, alpha, beta):
     assert 0 < state.energy < float(alpha) / 2
 
 
+@pytest.mark.slow
 def test_one_step_against_a_plain_double_sum():
     state = finite_temperature(4, 5, "1rsb", kappa="0.5", digits=12)
     nodes, weights = np.polynomial.hermite_e.hermegauss(240)
@@ -66,6 +67,7 @@ def test_one_step_against_a_plain_double_sum():
     )
 
 
+@pytest.mark.slow
 def test_one_step_appears_at_the_instability():
     line = float(instability(5, digits=5).alpha)
     before, after = (finite_temperature(line * k, 5, "1rsb", digits=12) for k in (0.98, 1.05))
@@ -94,6 +96,7 @@ def test_binary_instability_at_low_temperature():
     )
 
 
+@pytest.mark.slow
 def test_binary_weights_freeze():
     warm, cold = (finite_temperature(2, beta, "1rsb", weights="binary", digits=30) for beta in (2, 1000))
     assert (warm.solution, cold.solution, cold.entropy) == ("rs", "frozen", 0) and warm.entropy > 0

@@ -12,6 +12,7 @@ from numerics import InputError, capacity, curve, derive, ground_state, table
 from numerics.cli import main
 
 
+@pytest.mark.slow
 def test_reference_values():
     with mpmath.workdps(40):
         assert abs(capacity("rs", tree="relu", digits=30).capacity - 2 * mpmath.pi / (mpmath.pi - 1)) < 1e-29
@@ -38,6 +39,7 @@ def test_scale_and_offset_do_not_matter():
     assert capacity(tree="5 - 2*Max(0, z)").capacity == capacity(tree="relu").capacity
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["relu", pytest.param("erf", marks=pytest.mark.slow)])
 def test_quadrature_of_a_kernel_agrees_with_its_closed_form(name):
     """A kink so far out that it has no weight takes the closed form away."""
@@ -45,6 +47,7 @@ def test_quadrature_of_a_kernel_agrees_with_its_closed_form(name):
     assert ground_state(6, tree=unit, digits=12).energy == ground_state(6, tree=name, digits=12).energy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit", [sp.Max(0, z), sp.erf(z), z**2, abs(z), sp.Max(0, z) ** 2, sp.exp(z / 2)], ids=str
 )
@@ -57,6 +60,7 @@ def test_the_kernel_is_the_correlation_of_a_finite_network(unit):
     assert abs(np.corrcoef(outputs)[0, 1] - kernel.expr.subs(*kernel.expr.free_symbols, 0.6)) < 0.012
 
 
+@pytest.mark.slow
 def test_the_limit_of_many_units_can_fail():
     step = tree.potential()
     (entry,) = (f for f in step.after.atoms(sp.Function) if type(f).__name__ == "Kernel")
@@ -64,6 +68,7 @@ def test_the_limit_of_many_units_can_fail():
     assert step.rule.route(step.before, step.after.xreplace({entry: entry.args[0]})).outcome == "false"
 
 
+@pytest.mark.slow
 def test_rs_takes_over_where_the_replicon_says():
     """For erf the replicon is 1/5 − Δ′(1)·H(−κ)/E(κ − ξ)₊², which vanishes at κ = 2.2492."""
     below, above = (capacity(tree="erf", kappa=margin, digits=14) for margin in (2.15, 2.26))
