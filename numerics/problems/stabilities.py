@@ -131,7 +131,8 @@ def laws(solution: Solution, alpha: Fraction, margin: Fraction) -> tuple[Law, La
     def limit(law: Law, flow: Flow) -> Law:
         """The constant end distorts the gap, and the share in it. The sum rule for the contacts gives that share."""
         chi = float(solution.point["chi"])
-        share = straight([contacts().expr], [alpha_symbol, kappa_symbol, chi_symbol, force])
+        # Multiplied out, it holds at χ = 0 too.
+        share = straight([contacts().expr.expand()], [alpha_symbol, kappa_symbol, chi_symbol, force])
         return law._replace(gap=_gap(chi), on_margin=share(FLOAT64, float(alpha), kappa, chi, flow.force)[0])
 
     return limit(coarse, flows[0]), limit(fine, flows[1])
