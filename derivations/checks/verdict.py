@@ -17,6 +17,12 @@ def located(point: Mapping[str, float]) -> str:
     return re.sub(r"[{}\\]", "", where.replace(r"\mid ", "|"))  # some names are LaTeX
 
 
+def told_apart(first: complex, second: complex) -> tuple[str, str]:
+    """Two values as text, with enough digits to show that they differ."""
+    digits = next((n for n in (6, 10, 15) if f"{first:.{n}g}" != f"{second:.{n}g}"), 6)
+    return f"{first:.{digits}g}", f"{second:.{digits}g}"
+
+
 @dataclass(frozen=True)
 class Verdict:
     """True, false or undecided, and how that was found. Only "true" is truthy.
@@ -50,11 +56,7 @@ class Verdict:
         """The `values` and the `point` in words, or nothing."""
         if self.values is None:
             return ""
-        first, second = self.values
-        digits = next((n for n in (6, 10, 15) if f"{first:.{n}g}" != f"{second:.{n}g}"), 6)
-        return f"{first:.{digits}g} against {second:.{digits}g}" + f" at {located(self.point)}" * bool(
-            self.point
-        )
+        return " against ".join(told_apart(*self.values)) + f" at {located(self.point)}" * bool(self.point)
 
     def __str__(self) -> str:
         lead = {"true": "✓ Checked", "false": "✗ Failed", "undecided": "? Undecided"}[self.outcome]

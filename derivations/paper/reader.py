@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 
 from derivations.checks.equality import equal
 from derivations.checks.parts import Pair, differing_parts
-from derivations.checks.verdict import Scope, Verdict, all_of, located, witness_as_data
+from derivations.checks.verdict import Scope, Verdict, all_of, located, told_apart, witness_as_data
 from derivations.errors import NotDerivable
 from derivations.notation.text import from_latex, plain_text
 from derivations.objects import plain
@@ -69,7 +69,7 @@ class Comparison:
             ours, theirs = map(plain_text, self.parts)
             place = f"the line has {ours} where eq. ({self.equation}) has {theirs}"
         if self.values:
-            ours, theirs = Verdict("false", "", values=self.values).witness.split(" against ")
+            ours, theirs = told_apart(*self.values)
             subject = self.method.partition(": ")[0] + ": " if ": " in self.method else ""
             where = f" at {located(self.point)}" if self.point else ""
             witness = f"{subject}the line gives {ours} and the derivation {theirs}{where}"

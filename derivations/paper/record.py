@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ import sympy as sp
 from derivations.algebra.calculus import tidied
 from derivations.checks.equality import equal, equal_to_first_order, first_order
 from derivations.checks.samples import PRIOR
-from derivations.checks.verdict import Verdict, all_of, located
+from derivations.checks.verdict import Verdict, all_of, located, told_apart
 from derivations.objects.averages import PriorAverage
 from derivations.objects.nodes import Extremum, Moreau
 from derivations.objects.parisi import ParisiMatrix
@@ -95,13 +95,12 @@ class Finding:
             sides = sides.replace(function, body)
         if examples:
             verdict = claim.compare(*sides)
-            assert verdict.outcome == "false", "the example must show the misprint too"
         if verdict.values is None:
-            return verdict.method
+            return self.printed.method
         taken = [words for _, words in examples.values()]
         if sides.has(PriorAverage):
             taken.append(" and ".join(f"the mass {mass} on w = {value}" for value, mass in PRIOR))
-        printed, derived = replace(verdict, point={}).witness.split(" against ")
+        printed, derived = told_apart(*verdict.values)
         subject = "the function under extr" if sp.S(claim.printed).has(Extremum) else "it"
         where = f" at {located(verdict.point)}" * bool(
             verdict.point

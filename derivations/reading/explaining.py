@@ -10,7 +10,7 @@ import sympy as sp
 from derivations.checks import samples
 from derivations.checks.domain import Domain
 from derivations.checks.parts import differing_parts
-from derivations.checks.verdict import Verdict
+from derivations.checks.verdict import Verdict, told_apart
 from derivations.notation.text import plain_text
 from derivations.objects.averages import Average, LabelAverage, PriorAverage, SpectralAverage
 from derivations.objects.measures import GenericAverage
@@ -94,7 +94,7 @@ def witness(verdict: Verdict, both: sp.Tuple) -> str:
     """With everything that was put in, so that it can be recomputed."""
     if verdict.values is None:
         return ""
-    left, right = replace(verdict, point={}).witness.split(" against ")
+    left, right = told_apart(*verdict.values)
     names = (plain_text(sp.Symbol(name.lstrip("_"))).replace(" ", "") for name in verdict.point)
     where = ", ".join(
         f"{name} = {value!r}".removesuffix(".0")

@@ -6,7 +6,7 @@ import re
 import pytest
 import sympy as sp
 
-from derivations import GaussianAverage, Line, NotDerivable, fold, ground_state_functional, rules
+from derivations import GaussianAverage, Line, fold, ground_state_functional, rules
 from derivations.notation.changes import COLOUR, marked
 from derivations.notation.layout import display
 from derivations.paper.ledger import LEDGER
@@ -87,11 +87,13 @@ def test_the_evidence_for_the_sign_of_74_can_be_recomputed():
     assert derived == -printed == pytest.approx(alpha * gaussian(stiffness) - gaussian(omega), rel=1e-5)
 
 
-def test_a_proposed_form_is_taken_only_if_it_is_equal():
+def test_a_proposed_form_passes_its_check_only_if_it_is_equal():
     piece, width = sp.Function("Z")(xi0), sp.Symbol("D", positive=True)
     line = Line("F", GaussianAverage(sp.log(sp.cosh((1 + q0) * xi0) ** 2), xi0))
     names = {piece: sp.cosh(width * xi0), width: 1 + q0}
     step = line.then(rules.write_as, 2 * GaussianAverage(sp.log(piece), xi0), names)
     assert step.expr.has(piece) and step.check()
-    with pytest.raises(NotDerivable, match="not known to equal"):
-        line.then(rules.write_as, GaussianAverage(sp.log(piece), xi0), names)
+    slip = line.then(rules.write_as, GaussianAverage(sp.log(piece), xi0), names)
+    assert slip.check().outcome == "false" and "✗ Failed" in slip._repr_markdown_()
+    half, whole = slip.check().values
+    assert whole == pytest.approx(2 * half)
