@@ -191,7 +191,7 @@ def contacts() -> Step:
     mean = held.then(multiply_out).then(rules.substitute, {slope: force / share})
     total = Line(r"\mathbb{E} M", (1 - share) * first + share * second, origin="definition")
     filled = total.then(rules.substitute, {first: free.expr, second: mean.expr}, uses=[free, mean])
-    return filled.then(multiply_out).then(rules.solve_linear, share, name="p")
+    return filled.then(multiply_out).then(rules.solve_linear, share, name="p").then(multiply_out)
 
 
 class Parts(NamedTuple):

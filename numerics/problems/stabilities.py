@@ -5,8 +5,10 @@ At q = 1 a sample's field h becomes its stability, unless it lies just below the
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,8 +45,14 @@ class Law(NamedTuple):
     density: Array
 
 
+@cache
+def _compiled(formula: Any, *arguments: Any) -> Callable[..., float]:
+    code = straight([formula], arguments)
+    return lambda *values: float(code(FLOAT64, *values)[0])
+
+
 def _gap(chi: float) -> float:
-    return float(straight([pushed().upper - pushed().lower], [chi_symbol])(FLOAT64, chi)[0])
+    return _compiled(pushed().upper - pushed().lower, chi_symbol)(chi)
 
 
 def _flat(lower: float, upper: float, y: float) -> Piece:
@@ -131,8 +139,7 @@ def laws(solution: Solution, alpha: Fraction, margin: Fraction) -> tuple[Law, La
     def limit(law: Law, flow: Flow) -> Law:
         """The constant end distorts the gap, and the share in it. The sum rule for the contacts gives that share."""
         chi = float(solution.point["chi"])
-        # Multiplied out, it holds at χ = 0 too.
-        share = straight([contacts().expr.expand()], [alpha_symbol, kappa_symbol, chi_symbol, force])
-        return law._replace(gap=_gap(chi), on_margin=share(FLOAT64, float(alpha), kappa, chi, flow.force)[0])
+        share = _compiled(contacts().expr, alpha_symbol, kappa_symbol, chi_symbol, force)
+        return law._replace(gap=_gap(chi), on_margin=share(float(alpha), kappa, chi, flow.force))
 
     return limit(coarse, flows[0]), limit(fine, flows[1])
