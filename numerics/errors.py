@@ -14,7 +14,7 @@ class InputError(ValueError):
 
 
 class RefusedPoint(InputError):
-    """This α is refused, though another may not be."""
+    """This α or κ is refused, though another may not be."""
 
 
 class InSliver(RefusedPoint):

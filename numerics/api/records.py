@@ -11,15 +11,12 @@ from decimal import (
     Decimal,
 )
 from fractions import Fraction
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, get_args
-
-from mpmath import libmp
 
 from numerics.errors import NoSolution, Status
 from numerics.io.grids import Grid
 from numerics.io.inputs import exact_text
-from numerics.io.numbers import Exact
+from numerics.io.numbers import Exact, to_fraction
 from numerics.io.rounding import DECIMAL, SPARE_DIGITS, Mpf, Rounded, bound, decimal, rounded
 
 if TYPE_CHECKING:
@@ -34,10 +31,6 @@ _CERTIFICATE = (*_ENDS, "enclosures")
 _OPTIONAL = ("activation", "labels", "tree", "error_estimate")  # keys that are left out where they are None
 
 
-def _exactly(value: Mpf) -> Fraction:
-    return Fraction(*map(int, libmp.to_rational(value._mpf_)))
-
-
 def outwards(ends: tuple[Fraction, Fraction], digits: int) -> list[Mpf]:
     """Rounded outwards, with all `digits` digits."""
     return [bound(end, digits, rounding) for end, rounding in zip(ends, _ENDS.values(), strict=True)]
@@ -47,7 +40,7 @@ def _implied(text: str, bounds: list[Mpf]) -> bool:
     """Whether everything between the bounds is within one unit in the last place of `text`. A bare 0 is exact."""
     shown = Decimal(text)
     unit = Fraction(10) ** int(shown.as_tuple().exponent) if shown else 0
-    return all(abs(_exactly(end) - Fraction(shown)) <= unit for end in bounds)
+    return all(abs(to_fraction(end) - Fraction(shown)) <= unit for end in bounds)
 
 
 def named_ends(row: dict[str, Any]) -> dict[str, Any]:
@@ -84,7 +77,7 @@ def fields_html(rows: Iterable[tuple[str, Any]], columns: dict[str, list[str]]) 
     """A table of the fields, and one more of those that are `columns`."""
     single = [(name, str(text)) for name, text in rows if text is not None and name not in columns]
     grids = [Grid(("field", "value"), single)]
-    grids += [Grid(list(columns), list(zip_longest(*columns.values(), fillvalue="")))] * bool(columns)
+    grids += [Grid.of(columns)] * bool(columns)
     return "".join(grid._repr_html_() for grid in grids)
 
 

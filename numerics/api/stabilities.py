@@ -11,6 +11,7 @@ import mpmath
 from numerics.api.records import Record
 from numerics.api.request import Request
 from numerics.errors import InputError, NoSolution, Status
+from numerics.io.grids import Grid
 from numerics.io.inputs import ENGINES, Real
 from numerics.io.rounding import Mpf, Rounded, digits_above, rounded
 
@@ -52,10 +53,7 @@ class Stabilities(Record):
         return [row for row in super()._rows() if row[0] not in ("z", "density")]
 
     def __repr__(self) -> str:
-        columns = self._columns()
-        return super().__repr__() + "".join(
-            f"\n{z:9}  {p}" for z, p in [tuple(columns), *zip(*columns.values(), strict=True)]
-        )
+        return f"{super().__repr__()}\n\n{Grid.of(self._columns())!r}"
 
 
 def _shown(coarse: float, fine: float, least: float = 0) -> Rounded | None:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from numerics.io.rounding import DECIMAL, Rounded
-from numerics.io.tabular import flattened
+from numerics.io.tabular import columns_of
 
 # A formula or a file's name may look like a number.
 _TEXT = ("weights", "cost", "activation", "labels", "tree", "spectrum", "method")
@@ -43,9 +43,7 @@ class Columns:
 
     def to_numpy(self) -> dict[str, Any]:
         """An array for each column of the CSV, by name. Numbers become floats, and a missing one NaN."""
-        rows = list(map(flattened, self._rows()))
-        names = dict.fromkeys(name for row in rows for name in row)
-        return {name: _column(name, [row.get(name) for row in rows]) for name in names}
+        return {name: _column(name, cells) for name, cells in columns_of(self._rows()).items()}
 
     def to_pandas(self) -> Any:
         """The same columns as a `DataFrame`. Nothing else needs pandas, so you install it yourself."""

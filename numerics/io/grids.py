@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 from typing import Any
 
 from numerics.errors import InputError
@@ -38,6 +39,11 @@ class Grid:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Sequence[str]], caption: str = "") -> Grid:
+        """From its columns, by heading. A short one ends in empty cells."""
+        return cls(list(columns), list(zip_longest(*columns.values(), fillvalue="")), caption)
 
     def __repr__(self) -> str:
         return f"{self.caption}\n{aligned([self.headings, *self.rows])}".lstrip("\n")

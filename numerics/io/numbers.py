@@ -29,6 +29,11 @@ _FUNCTIONS = (
 _OPERATORS = ("add", "sub", "mul", "truediv", "mod", "pow")
 
 
+def to_fraction(value: Fraction | float | mpmath.mpf) -> Fraction:
+    """Exactly."""
+    return Fraction(*map(int, libmp.to_rational(value._mpf_))) if hasattr(value, "_mpf_") else Fraction(value)
+
+
 def formatted(number: Decimal, specification: str) -> str:
     if not number and specification.endswith(("e", "E")):  # Decimal gives zero an exponent
         return format(0.0, specification)
@@ -84,7 +89,7 @@ def _method(function: Callable[..., Any]) -> Callable[..., Any]:
 def _comparison(name: str) -> Callable[..., Any]:
     def method(self: Number, other: Any) -> Any:
         if isinstance(other, Fraction) and mpmath.isfinite(self):
-            return getattr(Fraction(*map(int, libmp.to_rational(self._mpf_))), name)(other)
+            return getattr(to_fraction(self), name)(other)
         return getattr(mpmath.mpf, name)(self, other)
 
     return method

@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Context
+from itertools import repeat
 from typing import Any
 
 from numerics.io.files import legible
@@ -29,16 +30,22 @@ def flattened(row: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
-    """A column for every key of any row, in order of appearance. What a row lacks is left empty."""
+def columns_of(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """A column for every key of any flattened row, in order of appearance. What a row lacks is None."""
     flat = [flattened(row) for row in rows]
-    columns = list(dict.fromkeys(name for row in flat for name in row))
-    if not columns:
+    names = dict.fromkeys(name for row in flat for name in row)
+    return {name: [row.get(name) for row in flat] for name in names}
+
+
+def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
+    """The columns of these rows, under a header. What a row lacks is left empty."""
+    if not (columns := columns_of(rows)):
         return ""
+    digits = columns.get("digits", repeat(None))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(cell, columns))
-    writer.writerows([cell(row.get(name), row.get("digits")) for name in columns] for row in flat)
+    writer.writerows(zip(*(map(cell, column, digits) for column in columns.values()), strict=True))
     return text.getvalue()
 
 

@@ -16,7 +16,7 @@ from numerics.engine.compile.gateway import straight
 from numerics.engine.continuation import Stride, towards, track
 from numerics.engine.problem import Located
 from numerics.engine.refine import Solution
-from numerics.errors import InputError, NoSolution, Status
+from numerics.errors import NoSolution, RefusedPoint, Status
 from numerics.io.definitions import ONE_STEP_SLIVER
 from numerics.problems import capacity, replicons, staircase
 from numerics.problems import ground_state as one_step
@@ -62,7 +62,7 @@ def _status(setup: Setup, steps: int | None, found: Solution, is_unstable: Calla
 def _capacity(setup: Setup, steps: int | None, digits: int) -> Solution:
     """The k-RSB capacity, seeded from 1RSB. RS must be unstable."""
     if _is_faint(setup):
-        raise InputError(
+        raise RefusedPoint(
             f"kappa must be at most {float(_LEAST_NEGATIVE)}, or at least 0, for the capacity with this ansatz; use 1rsb"
         )
     start = capacity.solution(setup, 1, 10).point

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from numerics.api.records import named_ends
-from numerics.io.grids import GAP, Grid, aligned
+from numerics.io.grids import GAP, Grid
 from numerics.io.tabular import flattened
 from numerics.io.typesetting import escaped
 from numerics.reference.storage import INPUTS, VALUES, Fields, inputs_of
@@ -102,7 +102,7 @@ def entry_rows(entry: Fields) -> list[tuple[str, str]]:
 
 
 def block_text(block: dict[str, list[str]]) -> str:
-    return aligned([list(block), *zip(*block.values(), strict=True)])
+    return repr(Grid.of(block))
 
 
 def text(entries: Sequence[Fields]) -> str:

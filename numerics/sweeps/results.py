@@ -16,40 +16,22 @@ from numerics.io import inputs
 from numerics.io.frames import Columns
 from numerics.io.grids import Grid
 from numerics.io.inputs import exact_text
-from numerics.io.tabular import csv_text, flattened
+from numerics.io.tabular import columns_of, csv_text
 from numerics.sweeps import plot
 
 
-def _told(failure: Any) -> str:
-    return f"{failure._fields[0]} = {exact_text(failure[0])} failed: {failure.reason}"
+def _failure(title: str, parameter: str) -> Any:
+    """A class of named pairs, whose first field bears the name of the parameter."""
+    make: Any = NamedTuple  # mypy follows only literal names of fields
+    kind = make(title, [(parameter, "Fraction"), ("reason", "str")])
+    kind.__doc__ = "A point of a curve that was not solved. If the curve sweeps `kappa` or `beta`, the first field has that name."
+    kind.__str__ = lambda self: f"{parameter} = {exact_text(self[0])} failed: {self.reason}"
+    return kind
 
 
-class Failure(NamedTuple):
-    """A point of a curve that was not solved. If the curve sweeps `kappa` or `beta`, the first field has that name."""
-
-    alpha: Fraction
-    reason: str
-
-    def __str__(self) -> str:
-        return _told(self)
-
-
-class KappaFailure(NamedTuple):
-    kappa: Fraction
-    reason: str
-
-    def __str__(self) -> str:
-        return _told(self)
-
-
-class BetaFailure(NamedTuple):
-    beta: Fraction
-    reason: str
-
-    def __str__(self) -> str:
-        return _told(self)
-
-
+Failure = _failure("Failure", "alpha")
+KappaFailure = _failure("KappaFailure", "kappa")
+BetaFailure = _failure("BetaFailure", "beta")
 FAILURES = {"alpha": Failure, "kappa": KappaFailure, "beta": BetaFailure}
 
 
@@ -87,14 +69,11 @@ class Curve(Columns, Sequence[Record]):
 
     def _grid(self) -> Grid:
         """The headline values, and whatever else changes along the curve. The rest is its caption."""
-        rows = [
-            flattened({n: cell for n, cell in row.items() if n != "order_parameters"}) for row in self._rows()
-        ]
-        names = dict.fromkeys(name for row in rows for name, cell in row.items() if cell is not None)
+        unshown = dict.fromkeys(("format", "quantity", "order_parameters"))
         columns = {
-            n: ["" if row.get(n) is None else str(row[n]) for row in rows]
-            for n in names
-            if n not in ("format", "quantity")
+            name: ["" if cell is None else str(cell) for cell in cells]
+            for name, cells in columns_of(row | unshown for row in self._rows()).items()
+            if any(cell is not None for cell in cells)
         }
         shared = [
             n
@@ -103,11 +82,7 @@ class Curve(Columns, Sequence[Record]):
         ]
         model = ", ".join(f"{name} {columns.pop(name)[0]}" for name in shared)
         count = f"{len(self)} solved, {len(self.failures)} failed{', interrupted' * self.interrupted}"
-        return Grid(
-            list(columns),
-            list(zip(*columns.values(), strict=True)),
-            f"Curve: {count}; {model}".removesuffix("; "),
-        )
+        return Grid.of(columns, f"Curve: {count}; {model}".removesuffix("; "))
 
     def __repr__(self) -> str:
         return "\n".join([repr(self._grid()).rstrip(), *map(str, self.failures)])

@@ -81,6 +81,7 @@ class Reader:
                 record = self.request.kind._read(
                     row, **self.fixed, **{self.name: self._point(row[self.name], escaped)}
                 )
+                self.request.checked(getattr(record, "alpha", None))
                 written = _row(record.to_dict())
                 if (_cells(written, self.digits) if escaped else written) | {
                     self.name: row[self.name]
@@ -109,9 +110,7 @@ class Reader:
 
     def _point(self, text: str, escaped: bool) -> Fraction:
         """CSV holds 4/3 as a decimal, which only the grid or a short fraction can explain."""
-        point = (
-            inputs.positive("alpha", text, "1e100") if self.name == "alpha" else inputs.exact(self.name, text)
-        )
+        point = inputs.exact(self.name, text)
         if not escaped or "/" in text:
             return point
         if point in self.grid:
@@ -144,18 +143,17 @@ class Reader:
         low, high, model = min(records), max(records), isinstance(self.request, Request) and self.request
         if model and model.spectrum.name not in ("iid", "orthogonal"):
             doubts[high] = "spectrum of the same name"
-        # Left to itself, the solver moves from the first choice to the second as α grows.
+        # Left to itself, the solver moves from the first choice to the second somewhere along the curve.
         labels = {getattr(record, self.request.label) for record in records.values()}
         if len(self.request.choices) == 1 or len(labels) > 1:
             return doubts
-        if self.name != "alpha":
-            return dict.fromkeys((low, high), self.request.label) | doubts
         if labels == {self.request.choices[1]}:
-            if not (model and model.named.is_the_papers and records[low].order_parameters):
-                doubts.setdefault(low, self.request.label)
+            for end in (low, high):
+                if not (model and model.named.is_the_papers and records[end].order_parameters):
+                    doubts.setdefault(end, self.request.label)
         elif not model:
             doubts[high] = self.request.label
-        elif unstable := [alpha for alpha, record in records.items() if record.status != "stable"]:
+        elif unstable := [point for point, record in records.items() if record.status != "stable"]:
             doubts[max(unstable)] = f"{doubts[high]}, or ansatz" if doubts else self.request.label
         return doubts
 

@@ -2,6 +2,7 @@ import csv
 import json
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -554,10 +555,27 @@ def test_another_parameter_is_swept_and_resumed(name, first, more, options, suff
         curve(**{**options, "alpha": 5}, **{name: more}, out=out, resume=True)
 
 
+@pytest.mark.parametrize(
+    ("margins", "ansatz", "options"),
+    [
+        (["-1/2", 1], "rs", {"of": "capacity"}),
+        (["-1/2", 1], "1rsb", {"of": "capacity"}),
+        (["-1", "1/2"], "rs", {"alpha": 3}),
+        (["-1", "1/2"], "1rsb", {"alpha": 3}),
+    ],
+)
+def test_a_sweep_of_margins_with_a_fixed_ansatz_is_not_resumed_without_it(margins, ansatz, options, tmp_path):
+    options = {**options, "kappa": margins, "digits": 6, "out": tmp_path / "c.csv"}
+    curve(**options, ansatz=ansatz)
+    with pytest.raises(InputError, match="another ansatz"):
+        curve(**options, resume=True)
+
+
 def test_a_failed_margin_is_named():
     with pytest.warns(Incomplete, match="kappa = -0.01 failed: kappa must be at most"):
         result = curve(kappa=["-0.01", 1], of="capacity", ansatz="2rsb")
     assert len(result) == 1 and result.failures[0].kappa == Fraction("-0.01")
+    assert pickle.loads(pickle.dumps(result)).failures[0]._asdict() == result.failures[0]._asdict()
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,12 @@ from numerics.engine.arithmetic.base import (
     Unresolved,
     context,
     exclusive,
-    to_fraction,
     to_mpf,
 )
 from numerics.engine.arithmetic.machine import FLOAT64, LONG_DOUBLE
 from numerics.engine.arithmetic.precise import multiprecision
 from numerics.engine.arithmetic.precision import CONFIRMING, DOUBLE, LONG, Precision
+from numerics.io.numbers import to_fraction
 
 __all__ = [
     "Arithmetic",

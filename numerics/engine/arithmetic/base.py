@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from mpmath import MPContext, libmp
+from mpmath import MPContext
 from numpy.typing import NDArray
 
 from numerics.engine.arithmetic.moments import truncated_moment
@@ -49,11 +49,6 @@ def context(digits: int) -> Any:
 def to_mpf(value: Fraction | Mpf, digits: int) -> Mpf:
     mp = context(digits)
     return mp.mpf(value.numerator) / value.denominator if isinstance(value, Fraction) else mp.mpf(value)
-
-
-def to_fraction(value: Fraction | float | Mpf) -> Fraction:
-    """Exactly."""
-    return Fraction(*map(int, libmp.to_rational(value._mpf_))) if hasattr(value, "_mpf_") else Fraction(value)
 
 
 class Operations(Protocol):

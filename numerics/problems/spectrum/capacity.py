@@ -14,7 +14,7 @@ from numerics.engine.continuation import branches, towards, track
 from numerics.engine.problem import Located, locate
 from numerics.engine.refine import Solution
 from numerics.engine.system import Parameters
-from numerics.errors import InputError, NoSolution
+from numerics.errors import InputError, NoSolution, RefusedPoint
 from numerics.problems import hints
 from numerics.problems.spectrum import large_margin, paths, states
 from numerics.problems.spectrum.paths import State, spectrum_of
@@ -127,7 +127,7 @@ def solve(setup: Setup, steps: int, digits: int) -> Solution:
         return _convex(setup, digits)
     largest = "1e15" if steps or setup.is_discrete else "1e30"
     if (state := _up_to(float(largest), setup, steps)) is None:
-        raise InputError(f"kappa is too low for this spectrum: the capacity exceeds {largest}")
+        raise RefusedPoint(f"kappa is too low for this spectrum: the capacity exceeds {largest}")
     problem, target, at = state
     minima = [at]
     if steps and at.coordinates[2] < hints.WEAK_BREAKING:
