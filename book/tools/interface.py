@@ -179,7 +179,8 @@ def _fields(kind: type) -> list[tuple[str, ...]]:
     by_type: dict[Any, list[str]] = {}
     for name, annotation in own.items():
         if not name.startswith("_"):
-            by_type.setdefault(getattr(annotation, "__forward_arg__", annotation), []).append(f"`{name}`")
+            written = annotation.__name__ if isinstance(annotation, type) else annotation
+            by_type.setdefault(getattr(written, "__forward_arg__", written), []).append(f"`{name}`")
     return [(", ".join(names), f"`{annotation}`") for annotation, names in by_type.items()]
 
 

@@ -23,7 +23,7 @@ from numerics.sweeps import plot
 def _failure(title: str, parameter: str) -> Any:
     """A class of named pairs, whose first field bears the name of the parameter."""
     make: Any = NamedTuple  # mypy follows only literal names of fields
-    kind = make(title, [(parameter, "Fraction"), ("reason", "str")])
+    kind = make(title, [(parameter, Fraction), ("reason", str)])
     kind.__doc__ = "A point of a curve that was not solved. If the curve sweeps `kappa` or `beta`, the first field has that name."
     kind.__str__ = lambda self: f"{parameter} = {exact_text(self[0])} failed: {self.reason}"
     return kind
