@@ -88,7 +88,7 @@ def order_parameters(coarse: Profile, fine: Profile, digits: int) -> Confirmed:
     if not rows:
         return Confirmed(point, known)
     point["q"], point["y"], known["q"], known["y"] = map(list, zip(*rows, strict=True))
-    starts = point["q"][0] == 1 - tail and known["y"][0] >= digits
+    starts = point["q"][0] == 1 - places.max() and known["y"][0] >= digits
     return Confirmed(point, known, starts and sum(q > 1 - places[0] for q in point["q"]) > 4)
 
 
