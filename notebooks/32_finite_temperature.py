@@ -78,8 +78,11 @@ show(first * stability.delta + second * stability.delta**2)
 
 # %%
 spherical, binary = (stability.splitting(p, STEP) for p in (Sphere(), BINARY))
-assert spherical.check() and binary.check()
-fold("The expansion, on the sphere and for binary weights", spherical, binary)
+fold(
+    "The expansion, on the sphere and for binary weights",
+    spherical.since(free_energy.spherical_free_energy(1)),
+    binary.since(free_energy.free_energy(1)),
+)
 
 # %% [markdown]
 # RS is locally stable while $\lambda>0$. The de Almeida–Thouless line is where it vanishes.

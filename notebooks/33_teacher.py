@@ -167,10 +167,10 @@ limit.since(steps.free_entropy("spherical"), folded=True)
 # The maximum of this fixes $c$. Both errors fall as $1/\alpha$, and the vote gains a factor $\sqrt2$.
 
 # %%
-steps.asymptote("gibbs")
+steps.asymptote("gibbs").since(steps.error("gibbs"))
 
 # %%
-steps.asymptote("bayes")
+steps.asymptote("bayes").since(steps.error("bayes"))
 
 # %%
 limits = teacher_thresholds(digits=10).values

@@ -116,7 +116,7 @@ three.potential.since(folded=True)
 # $P\log P$ contributes. Below, $\partial_k$ is the derivative in $h_k$.
 
 # %%
-three.derivatives[votes.q_s]
+three.derivatives[votes.q_s].since(three.potential, folded=True)
 
 # %% [markdown]
 # The equation for $q_d$ has the differences of the slopes in place of their sum. They vanish when all the $h_k$ are equal, so

@@ -108,7 +108,8 @@ show_plot(
 # $\kappa$, which bounds the energy from below. RS finds this bound at the edge $q_0=0$ of its domain:
 
 # %%
-large_margin.edge_energy().derivation
+edge = large_margin.edge_energy().derivation
+edge.since(multipliers.generic_energy(steps=0), folded=True)
 
 # %% [markdown]
 # The edge is the maximum for as long as the energy falls on leaving it. At $\kappa=2$ that is up to
@@ -134,7 +135,9 @@ show_table(["α", "e, RS", "q₀, RS", "e, 1RSB"], rows)
 
 # %%
 frozen = formulate(Model(BINARY, data=Rotational())).at({"alpha": 2})
-next(s for s in frozen.derivation.steps if s.rule is rules.separate_logarithms)
+lines = frozen.derivation.steps
+logarithms = next(s for s in lines if s.rule is rules.separate_logarithms)
+logarithms.since(edge, folded=True)
 
 # %% [markdown]
 # The frozen solution is again the RS one at zero entropy.

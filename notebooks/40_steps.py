@@ -59,19 +59,19 @@ show(free_energy.overlaps(steps=2, diagonal=1), r"\mathbf{Q}_\mathrm{2rsb}")
 # The same rules give the determinant one more eigenvalue, and the constraint term one more average.
 
 # %%
-two_steps = free_energy.spherical_free_energy(steps=2)
-next(step for step in two_steps.steps if step.rule is rules.determinant)
+one_step, two_steps = map(free_energy.spherical_free_energy, (1, 2))
+determinant = next(s for s in two_steps.steps if s.rule is rules.determinant)
+determinant.since(one_step)
 
 # %%
-two_steps
+two_steps.since(one_step, determinant, folded=True)
 
 # %% [markdown]
 # At zero temperature we hold $\chi = \beta(1 - q_2)$ and $y_i = \beta x_i$. With one step, $y_1$ is the paper's $\Omega\chi$.
-# `rademacher derive --ansatz 2rsb` shows and checks every line on the way to this one.
 
 # %%
 nested = loss.with_loss(zero_temperature.generic_energy(2), STEP)
-show(nested.expr, "e")
+nested.since(two_steps, folded=True)
 
 # %% [markdown]
 # ## A recursion

@@ -59,6 +59,7 @@ from derivations import (
 from derivations.stages import capacity as capacities
 from derivations.stages import (
     envelope,
+    free_energy,
     ground_stability,
     optimality,
     stability,
@@ -77,13 +78,21 @@ from numerics import (
 )
 
 plt.rcParams.update(plot_style())
-splittings = [
-    stability.splitting(prior, STEP, steps, level)
-    for prior in (Sphere(), BINARY)
-    for steps, level in ((0, 0), (1, 0), (1, 1))
-]
-assert all(step.check() for step in splittings)
-fold("The three replicons on the sphere, then for binary weights", *splittings)
+# Earlier chapters show the way to these lines.
+known = [free_energy.spherical_free_energy(2), free_energy.free_energy(1)]
+known += [stability.splitting(prior, STEP) for prior in (Sphere(), BINARY)]
+
+
+def replicons(prior):
+    """Both levels of 1RSB."""
+    outer, inner = (stability.splitting(prior, STEP, 1, i) for i in (0, 1))
+    return outer.since(*known), inner.since(outer)
+
+
+fold("The two replicons of 1RSB, on the sphere", *replicons(Sphere()))
+
+# %%
+fold("The same for binary weights, from the 2RSB ansatz on", *replicons(BINARY))
 
 # %% [markdown]
 # On the sphere at $\alpha = 4$ and $\beta = 5$, one step repairs most of the RS instability, but not all of it.
@@ -223,8 +232,7 @@ show_plot(
 
 # %%
 slopes = [optimality.slope(BINARY, STEP, above) for above in (True, False)]
-assert all(step.check() for line in slopes for step in line.steps[-3:])
-fold("The two slopes", *(line.since(line.steps[-4]) for line in slopes))
+fold("The two slopes", *(line.since(*known) for line in slopes))
 
 # %%
 figure, panels = plt.subplots(2, figsize=(4.8, 6.2))

@@ -440,4 +440,5 @@ assert least.expr == 1
 # Each weight takes the sign of its own Gaussian coefficient, and gains the mean modulus.
 cube = gaussian_field.with_covariance(gaussian_field.ising_maximum(0), linear)
 assert cube.expr == sp.sqrt(2 / sp.pi)
-fold("The answer", least, cube)
+known = gaussian_field.spherical_maximum(0), gaussian_field.ising(0)
+fold("The answer", *(line.since(*known) for line in (least, cube)))

@@ -203,7 +203,8 @@ show_table(["from", "e at α = 3, κ = 1"], rows)
 
 # %%
 logistic = Cost(sp.log(1 + sp.exp(-z)))
-loss.with_loss(generic, logistic).then(rules.minimise_smoothly)
+smooth = loss.with_loss(generic, logistic).then(rules.minimise_smoothly)
+smooth.since(generic)
 
 # %% [markdown]
 # Convex costs can be minimised [exactly at large $d$](43_experiments.ipynb), which tests these lines with no replicas.

@@ -93,11 +93,14 @@ def test_the_audit_sees_what_a_cell_hides():
         "Line('F', h**3).then(rules.differentiate, h).then(rules.differentiate, h)",
         "import matplotlib.pyplot as plt\nfrom numerics import show_plot\nplt.plot([[1, 2], [2, 3]], label=['a', 'b'])\nshow_plot('two')",
         "plt.plot([[1, 2], [2, 3.1]], label=['a', 'b'])\nshow_plot('two')",
+        "from derivations import Cost, Model, formulate\nformulate(Model(), 'rs').derivation",
+        "from derivations.symbols import z\nformulate(Model(loss=Cost((z - 7) ** 2)), 'rs').derivation",
     ]
-    hidden, shown, plot, other = executed(
+    hidden, shown, plot, other, in_the_book, in_no_chapter = executed(
         nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     )
     assert "1 of 1 steps are not shown" in hidden and "not shown" not in shown and "colour alone" in plot
+    assert "not shown" not in in_the_book and "not shown in any chapter" in in_no_chapter
     assert len({json.loads(each)[0]["data"]["text/plain"] for each in (plot, other)}) == 2
 
 
