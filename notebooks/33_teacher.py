@@ -167,10 +167,12 @@ limit.since(steps.free_entropy("spherical"), folded=True)
 # The maximum of this fixes $c$. Both errors fall as $1/\alpha$, and the vote gains a factor $\sqrt2$.
 
 # %%
-steps.asymptote("gibbs").since(steps.error("gibbs"))
+tail = steps.asymptote("gibbs")
+tail.since(tail.steps[-4])  # the error, as derived above
 
 # %%
-steps.asymptote("bayes").since(steps.error("bayes"))
+tail = steps.asymptote("bayes")
+tail.since(tail.steps[-4])
 
 # %%
 limits = teacher_thresholds(digits=10).values
