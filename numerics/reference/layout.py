@@ -115,9 +115,8 @@ def text(entries: Sequence[Fields]) -> str:
 
 def html(entries: Sequence[Fields]) -> str:
     grids = (
-        Grid(
-            list(section.columns),
-            list(zip(*section.columns.values(), strict=True)),
+        Grid.of(
+            section.columns,
             f"{', '.join(map(' '.join, section.inputs.items()))}. {section.note}".removeprefix(". "),
         )
         for section in sections(entries)
