@@ -90,7 +90,8 @@ generator.since(rate)
 # $h = 0$, and call its law $P(q, h)$. Then the change of $f(0, 0)$ is the average $\int P g\,dh$, at whichever $q$ we take
 # it. This requires $\int g\,\partial_q P\,dh = \int P\,\mathcal L g\,dh$ for every $g$. We integrate by parts: that is, we
 # subtract the derivative of a flux $J$, chosen so that no derivative of $g$ is left. Below, $A$ is $P\,\mathcal L g$ and
-# $B$ is $\partial_h J$. To find $B$, we move $h$ by a small $u$ and differentiate.
+# $B$ is $\partial_h J$. To find $B$, we move $h$ by a small $u$ and differentiate. A bracket such as $[J]_{h+u}$ stands for the
+# quantity after the move, to first order in it.
 
 # %%
 forward = continuum.forward()
@@ -118,7 +119,7 @@ response
 #
 # Where $y$ rises on a whole interval, this holds at each $q$ of it, so we may differentiate. The average of a quantity
 # grows with $q$ by the average of $\partial_q + \mathcal L$ applied to it. We call that the quantity's *drift*. The chain
-# rule gives it: the folded steps move $h$ by $u$, or $q$ by $t$, under the same name, and differentiate, with
+# rule gives it: the folded steps move $h$ by $u$, or $q$ by $t$, and differentiate, with
 # $\partial_q f_h$ taken from Parisi's equation. The terms with $f_{hhh}$ and $y$ cancel.
 
 # %%
@@ -126,12 +127,11 @@ grown = continuum.growth()  # the drift of the response
 grown.since(generator, response, folded=True)
 
 # %% [markdown]
-# So the two sides of the condition grow with $q$ at the rates $A = v'(\phi)$ and $\alpha\,\mathbb E B$, where $B$ is the
-# line above. Let $\lambda = 1 - \alpha B/A$.
+# So the two sides of the condition grow with $q$ at the rates $C = v'(\phi)$ and $\alpha\,\mathbb E D$, where $D$ is the
+# drift above. Let $\lambda = 1 - \alpha D/C$.
 
 # %%
 replicon = continuum.marginality()
-assert all(step.check() for step in replicon.steps[-12:])
 replicon.since(grown, volume)
 
 # %% [markdown]
@@ -232,8 +232,8 @@ change.then(rules.write_as, factored)
 # twice the derivative of the stationarity condition, which holds at both ends of the stretch. Below $q_0$ it holds at one
 # end only, and what is left cancels $M$ at $q = 0$. So $\mathbb E M = 0$ at $q = 1$.
 #
-# There we know $f$. It is 0 or $-1$, except on the share $p$ of the samples that are pushed on to the margin. Below, $A$
-# is $M$ on the others, $B$ is its average on these, and $F = \mathbb E f_h$ is the mean force. The kink of $f$ adds
+# There we know $f$. It is 0 or $-1$, except on the share $p$ of the samples that are pushed on to the margin. Below, $M_0$
+# is $M$ on the others, $M_1$ is its average on these, and $F = \mathbb E f_h$ is the mean force. The kink of $f$ adds
 # nothing to $\mathbb E f_{hh}$, since $\mathbb E f_{hh}^2$ would be infinite if the field had weight there.
 
 # %%

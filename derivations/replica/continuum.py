@@ -59,11 +59,16 @@ def _first_order(line: Line, small: sp.Symbol, name: str) -> Step:
     return at_zero if at_zero.expr == sp.expand(at_zero.expr) else at_zero.then(multiply_out)
 
 
+def _at(line: Line, place: str) -> str:
+    """The name of this quantity after a small move, to first order in it."""
+    return rf"[{line.name}]_{{{place}}}"
+
+
 def _in_h(line: Line, name: str) -> Step:
     """Its derivative in the field, by the chain rule."""
     moved = {low: low + u * high for each in (_F, _G, _P) for low, high in pairwise(each)} | {h: h + u}
-    shifted = line.then(rules.substitute, {s: value for s, value in moved.items() if line.expr.has(s)})
-    return _first_order(shifted, u, name)
+    present = {s: value for s, value in moved.items() if line.expr.has(s)}
+    return _first_order(line.then(rules.substitute, present, name=_at(line, "h + u")), u, name)
 
 
 @cache
@@ -89,7 +94,8 @@ def volume() -> Step:
 @cache
 def generator() -> Step:
     """𝓛g: what a thin level does to a small change g of f. It is the generator of a diffusion of the field."""
-    changed = rate().then(rules.substitute, {_F[k]: _F[k] + _size * _G[k] for k in (1, 2)})
+    moved = {_F[k]: _F[k] + _size * _G[k] for k in (1, 2)}
+    changed = rate().then(rules.substitute, moved, name=_at(rate(), r"f + \epsilon g"))
     return _first_order(changed, _size, r"\mathcal{L} g")
 
 
@@ -113,7 +119,7 @@ def drift(line: Line) -> Step:
     name, (first, second) = line.name, _rate_in_h()
     rates = {slope: -first.expr, curvature: -second.expr, phi: -height, _overlap: 1}
     moved = {s: s + thickness * change for s, change in rates.items() if s in _F or line.expr.has(s)}
-    later = line.then(rules.substitute, moved, uses=[first, second])
+    later = line.then(rules.substitute, moved, name=_at(line, "q + t"), uses=[first, second])
     in_q = _first_order(later, thickness, rf"\partial_q\,{name}")
     in_h = _in_h(line, rf"\partial_h\,{name}")
     twice = _in_h(in_h, rf"\partial_h^2\,{name}") if in_h.expr.free_symbols else in_h.then(rules.multiply, 0)
@@ -146,7 +152,7 @@ def growth() -> Step:
 def marginality() -> Step:
     """Its average over the field is the replicon: the derivative in q of the stationarity condition, over v′(φ)."""
     pull, grown = volume().then(rules.differentiate, phi, name=r"v'(\phi)"), growth()
-    first, second = sp.symbols("A B", real=True)
+    first, second = sp.symbols("C D", real=True)
     ratio = Line(r"\lambda", 1 - alpha * second / first, origin="definition")
     return ratio.then(rules.substitute, {first: pull.expr, second: grown.expr}, uses=[pull, grown])
 
@@ -181,13 +187,13 @@ def contacts() -> Step:
 
     On any other sample f is constant. Its kink adds nothing, since the replicon would be infinite if the field had weight there.
     """
-    share, first, second = sp.symbols("p A B", real=True)
+    share, first, second = sp.symbols("p M0 M1", real=True)
     end = balance().then(rules.substitute, {_overlap: 1, phi: chi})
-    free = end.then(rules.substitute, {slope: 0, curvature: 0}, name="A")
+    free = end.then(rules.substitute, {slope: 0, curvature: 0}, name="M_0")
     pull = Line("f", -pushed().formula, origin="definition").then(rules.differentiate, h, name="f_h")
     bend = pull.then(rules.differentiate, h, name="f_{hh}")
     field = Line("0", pull.expr - slope, origin="definition").then(rules.solve_linear, h, name="h")
-    held = end.then(rules.substitute, {h: field.expr, curvature: bend.expr}, name="B", uses=[bend, field])
+    held = end.then(rules.substitute, {h: field.expr, curvature: bend.expr}, name="M_1", uses=[bend, field])
     mean = held.then(multiply_out).then(rules.substitute, {slope: force / share})
     total = Line(r"\mathbb{E} M", (1 - share) * first + share * second, origin="definition")
     filled = total.then(rules.substitute, {first: free.expr, second: mean.expr}, uses=[free, mean])
