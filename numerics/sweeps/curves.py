@@ -205,7 +205,13 @@ class _Sweep:
     def add(self, point: Fraction, outcome: Record | Exception) -> None:
         if not isinstance(outcome, Exception):
             self.records[point] = outcome
-        elif point == self.points[0] and not self.records and _is_about_options(outcome):
+        elif (
+            # Options that fail at the least κ or β may still hold at a larger one, so those sweeps go on.
+            self.empty.parameter == "alpha"
+            and point == self.points[0]
+            and not self.records
+            and _is_about_options(outcome)
+        ):
             raise outcome
         else:
             # Further on even an option may be the point's fault: an ansatz can hold only below capacity.

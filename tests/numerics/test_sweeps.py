@@ -571,6 +571,21 @@ def test_a_sweep_of_margins_with_a_fixed_ansatz_is_not_resumed_without_it(margin
         curve(**options, resume=True)
 
 
+def test_a_first_margin_with_infinite_capacity_does_not_end_the_sweep():
+    options = {"of": "capacity", "weights": "ternary", "digits": 6}
+    with pytest.warns(Incomplete, match="kappa = -0.5 failed: weights of zero"):
+        assert [record.kappa for record in curve(kappa=["-0.5", 1], **options)] == [1]
+    with pytest.raises(InputError, match="^weights of zero"):
+        curve(kappa=[-1, "-0.5"], **options)
+
+
+@pytest.mark.slow
+def test_a_first_temperature_that_refuses_the_digits_does_not_end_the_sweep():
+    with pytest.warns(Incomplete, match="beta = 5 failed: digits must be at most 20"):
+        result = curve(alpha=2, beta=[5, 200], kappa=3, ansatz="1rsb", weights="binary", digits=21)
+    assert [record.beta for record in result] == [200]
+
+
 def test_a_failed_margin_is_named():
     with pytest.warns(Incomplete, match="kappa = -0.01 failed: kappa must be at most"):
         result = curve(kappa=["-0.01", 1], of="capacity", ansatz="2rsb")
