@@ -74,6 +74,13 @@ def test_a_tagged_step_is_its_equation_or_says_how_it_differs():
             )
 
 
+@pytest.mark.slow
+def test_the_example_of_each_misprint_shows_it_too():
+    findings = [each for entry in LEDGER.values() for each in entry.findings]
+    witnessed = [each for each in findings if each.printed.outcome == "false" and each.printed.values]
+    assert witnessed and all(" as printed and " in each.against_it for each in witnessed)
+
+
 def test_the_evidence_for_the_sign_of_74_can_be_recomputed():
     (finding,) = LEDGER["74"].findings
     assert "V(y|z) = z²/2" in finding.against_it
